@@ -1,0 +1,31 @@
+"""Tell DIF, bias and impact apart, item by item.
+
+The public names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from itemfair.errors import InputError as InputError
+from itemfair.errors import ItemfairError as ItemfairError
+
+if TYPE_CHECKING:
+    from itemfair.data.study import Study as Study
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Study": "data.study",
+}
+
+__all__ = ["InputError", "ItemfairError", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'itemfair' has no attribute {name!r}")
+    return getattr(import_module(f"itemfair.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""DIF, then bias, then impact, and the verdicts."""

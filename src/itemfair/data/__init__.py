@@ -1,0 +1,1 @@
+"""Reading, scoring and checking a response file."""

@@ -1,0 +1,1 @@
+"""DIF methods, one a file, and the purification loop that they share."""

@@ -1,0 +1,1 @@
+"""Item response models: calibration, linking and scoring."""

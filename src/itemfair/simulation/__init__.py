@@ -1,0 +1,1 @@
+"""Designs with known truth, and studies built on them."""
