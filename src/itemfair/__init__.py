@@ -10,12 +10,14 @@ from itemfair.errors import InputError as InputError
 from itemfair.errors import ItemfairError as ItemfairError
 
 if TYPE_CHECKING:
+    from itemfair.data.load import load as load
     from itemfair.data.study import Study as Study
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Study": "data.study",
+    "load": "data.load",
 }
 
 __all__ = ["InputError", "ItemfairError", *_HOMES]

@@ -1,7 +1,11 @@
 """The frozen, checked data that every analysis starts from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from html import escape
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
@@ -11,8 +15,19 @@ MISSING = -1
 """The code in `Study.responses` for an item that a person has no score on."""
 
 
+class _ReadOnlyArrays:
+    """Holds read-only views, so that no analysis can change the data of the next."""
+
+    def __post_init__(self) -> None:
+        for name, value in list(vars(self).items()):
+            if isinstance(value, np.ndarray):
+                view = value.view()
+                view.flags.writeable = False
+                object.__setattr__(self, name, view)
+
+
 @dataclass(frozen=True, eq=False)
-class Covariate:
+class Covariate(_ReadOnlyArrays):
     """One background variable. A blank is NaN; a categorical value is an index into `levels`."""
 
     name: str
@@ -21,11 +36,12 @@ class Covariate:
 
 
 @dataclass(frozen=True, eq=False)
-class SurveyDesign:
+class SurveyDesign(_ReadOnlyArrays):
     """How the sample was drawn. The default is a simple random sample.
 
-    With replicate weights, a variance is `replicate_factor` times the sum of the squared
-    deviations of the replicate estimates from the full-sample estimate.
+    With replicate weights (people x replicates), a variance is `replicate_factor` times the sum of
+    the squared deviations of the replicate estimates from the full-sample estimate. Strata and
+    clusters are numbered from 0, and no cluster number occurs in two strata.
     """
 
     weights: Floats | None = None
@@ -33,6 +49,26 @@ class SurveyDesign:
     clusters: Ints | None = None
     replicate_weights: Floats | None = None
     replicate_factor: float = 1.0
+
+    def take(self, people: Ints | Mask) -> "SurveyDesign":
+        """The design of some of the people."""
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        return replace(
+            self, **{name: a[people] for name, a in parts.items() if isinstance(a, np.ndarray)}
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Answers(_ReadOnlyArrays):
+    """The options that people chose, before the key was applied.
+
+    `codes` is people x items. It indexes the item's `options`, or is `MISSING` where no option was
+    chosen. An item that came scored has no options and no `key`.
+    """
+
+    codes: Ints
+    options: tuple[tuple[str, ...], ...]
+    key: tuple[tuple[str, ...], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +80,17 @@ class Source:
     n_rows: int
     columns: pl.DataFrame
     paths: tuple[str, ...] = ()
+    options: dict[str, Any] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
-class Study:
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(_ReadOnlyArrays):
     """Item scores, groups and covariates of the people who enter an analysis.
 
     `responses` is int8, people x items, from 0 to the item's `max_scores` or `MISSING`.
     `groups` indexes `labels`, where the reference group comes first. `rows` gives each person's
     position in the source, and `check` says in plain sentences how the source was read.
+    `booklets` numbers the test forms from 0, and `id` names the source column that tells people apart.
     """
 
     items: tuple[str, ...]
@@ -66,6 +104,10 @@ class Study:
     covariates: tuple[Covariate, ...] = ()
     design: SurveyDesign = field(default_factory=SurveyDesign)
     check: tuple[str, ...] = ()
+    pretest: tuple[str, ...] = ()
+    booklets: Ints | None = None
+    answers: Answers | None = None
+    id: str | None = None
 
     @property
     def reference(self) -> str:
@@ -83,17 +125,115 @@ class Study:
     def n_people(self) -> int:
         return len(self.rows)
 
+    @property
+    def in_score(self) -> Mask:
+        """The items that may count in a score or serve as anchors: all but the pretest items."""
+        return np.array([item not in self.pretest for item in self.items])
+
+    def column(self, name: str) -> pl.Series:
+        """A source column that is not an item, for this study's people. A blank is null."""
+        columns = self.source.columns
+        if name in self.items:
+            raise InputError(f"{name!r} is an item. Name a column that is not an item.")
+        if name not in columns.columns:
+            close = get_close_matches(str(name), columns.columns) or columns.columns[:20]
+            raise InputError(
+                f"{self.source.name} has no column {name!r}. It has: {', '.join(close) or 'none'}."
+            )
+        return columns[name].gather(self.rows)
+
+    def comparison(self, focal: object) -> "Study":
+        """The study of the reference group and one focal group, with the same item scoring."""
+        label = str(focal)
+        if label not in self.labels[1:]:
+            raise InputError(
+                f"{label!r} is not a focal group. Choose from: {', '.join(self.labels[1:])}."
+            )
+        if len(self.labels) == 2:
+            return self
+        people = (self.groups == 0) | (self.groups == self.labels.index(label))
+        note = f"This comparison: {label} with {self.reference}, {people.sum():,} people."
+        return replace(
+            self,
+            responses=self.responses[people],
+            labels=(self.reference, label),
+            groups=np.minimum(self.groups[people], 1),
+            rows=self.rows[people],
+            covariates=tuple(_for_people(each, people) for each in self.covariates),
+            design=self.design.take(people),
+            check=(*self.check, note),
+            booklets=None if self.booklets is None else self.booklets[people],
+            answers=self.answers and replace(self.answers, codes=self.answers.codes[people]),
+        )
+
     def require(self, method: str, *, supports: tuple[str, ...] = ()) -> None:
         """Refuse this study if it has a feature that `method` does not list in `supports`."""
-        design = self.design
-        present = {
-            "missing answers": bool(self.responses.min() == MISSING),
-            "ordinal items": bool(self.max_scores.max() > 1),
-            "weights": design.weights is not None,
-            "clusters": design.clusters is not None or design.strata is not None,
-            "replicate weights": design.replicate_weights is not None,
-            "several focal groups": len(self.labels) > 2,
-        }
-        for feature, found in present.items():
-            if found and feature not in supports:
-                raise InputError(f"{method} cannot use {feature}.")
+        for feature, describe in _FEATURES.items():
+            if feature not in supports and (found := describe(self)):
+                raise InputError(f"{method} cannot use {feature}: {found}, or use another method.")
+
+    def __repr__(self) -> str:
+        return "\n".join([self._title(), *(f"- {line}" for line in self.check)])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(f"<li>{escape(line)}</li>" for line in self.check)
+        return f"<strong>{escape(self._title())}</strong><ul>{lines}</ul>"
+
+    def _title(self) -> str:
+        return f"Study of {self.n_people:,} people and {len(self.items):,} items"
+
+
+def _for_people(covariate: Covariate, people: Mask) -> Covariate:
+    values = covariate.values[people]
+    if covariate.levels is None:
+        return Covariate(covariate.name, values)
+    known = ~np.isnan(values)
+    used, values[known] = np.unique(values[known], return_inverse=True)
+    return Covariate(covariate.name, values, tuple(covariate.levels[int(level)] for level in used))
+
+
+def _missing_answers(study: Study) -> str | None:
+    if study.responses.min() != MISSING:
+        return None
+    blanks = (study.responses == MISSING).sum(axis=0)
+    worst = blanks.argmax()
+    return (
+        f"{blanks.sum():,} answers are missing, {blanks[worst]:,} of them on {study.items[worst]}. "
+        "If a blank is a wrong answer, say so with omitted='blank'"
+    )
+
+
+def _ordinal_items(study: Study) -> str | None:
+    top = study.max_scores.argmax()
+    return (
+        f"{study.items[top]} is scored 0 to {study.max_scores[top]}, and "
+        f"{(study.max_scores > 1).sum()} of {len(study.items)} items have more than two scores. "
+        "Leave them out of items="
+        if study.max_scores[top] > 1
+        else None
+    )
+
+
+def _declared(study: Study, found: bool, *options: str) -> str | None:
+    given = {name: study.source.options.get(name) for name in options}
+    named = " and ".join(f"{name}={value!r}" for name, value in given.items() if value)
+    return f"the study has {named or 'them'}. Load it without" if found else None
+
+
+_FEATURES = {
+    "missing answers": _missing_answers,
+    "ordinal items": _ordinal_items,
+    "weights": lambda s: _declared(s, s.design.weights is not None, "weights", "replicates"),
+    "clusters": lambda s: _declared(
+        s, s.design.clusters is not None or s.design.strata is not None, "cluster", "strata"
+    ),
+    "replicate weights": lambda s: _declared(
+        s, s.design.replicate_weights is not None, "replicates"
+    ),
+    "several focal groups": lambda s: (
+        f"{s.group} has {', '.join(s.labels[1:])}. Name one of them with focal="
+        if len(s.labels) > 2
+        else None
+    ),
+    "pretest items": lambda s: _declared(s, bool(s.pretest), "pretest"),
+}
