@@ -1,1 +1,31 @@
-"""The command line."""
+"""The command line. A command's module imports the numeric libraries only when it runs."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError
+
+import itemfair
+from itemfair.errors import ItemfairError
+
+app = App(
+    name="itemfair",
+    help="Tell DIF, bias and impact apart, item by item.",
+    version=itemfair.__version__,
+    result_action="return_value",
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command. The exit status is 0 when done and 2 for wrong input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except (CycloptsError, ItemfairError) as error:
+        from itemfair.report.terminal import printable
+
+        print(f"itemfair: {printable(str(error))}", file=sys.stderr)
+        return 2
+    return 0

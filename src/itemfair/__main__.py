@@ -1,0 +1,5 @@
+import sys
+
+from itemfair.cli import main
+
+sys.exit(main())

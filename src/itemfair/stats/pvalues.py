@@ -1,0 +1,39 @@
+"""Tail probabilities, and their adjustment for the number of items."""
+
+import numpy as np
+from scipy.special import chdtrc, ndtr
+
+from itemfair.arrays import Floats
+from itemfair.errors import InputError, choose
+
+ADJUSTMENTS = {"bh": "Benjamini-Hochberg", "holm": "Holm", "none": "unadjusted"}
+
+
+def normal_p(z: Floats) -> Floats:
+    """Two-sided p-value of a standard normal statistic."""
+    return 2 * ndtr(-np.abs(z))
+
+
+def chi_square_p(statistic: Floats, df: float | Floats) -> Floats:
+    """Upper tail of chi-square. A likelihood ratio that rounding made negative counts as 0."""
+    return chdtrc(df, np.maximum(statistic, 0))
+
+
+def check_alpha(alpha: float) -> float:
+    if not 0 < alpha < 1:
+        raise InputError(f"alpha is {alpha}. Give a level between 0 and 1, such as 0.05.")
+    return alpha
+
+
+def adjust_p(p: Floats, adjust: str) -> Floats:
+    """Adjust p-values as R's `p.adjust` does. NaN marks an untested item and is not counted."""
+    adjust = choose("adjust", adjust, ADJUSTMENTS)
+    adjusted = np.array(p, dtype=np.float64)
+    order = np.argsort(adjusted)[: np.count_nonzero(~np.isnan(adjusted))]
+    ranked, rank = adjusted[order], np.arange(1, len(order) + 1)
+    if adjust == "bh":
+        ranked = np.minimum.accumulate((ranked * len(order) / rank)[::-1])[::-1]
+    elif adjust == "holm":
+        ranked = np.maximum.accumulate(ranked * rank[::-1])
+    adjusted[order] = np.minimum(ranked, 1)
+    return adjusted
