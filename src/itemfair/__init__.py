@@ -12,12 +12,14 @@ from itemfair.errors import ItemfairError as ItemfairError
 if TYPE_CHECKING:
     from itemfair.data.load import load as load
     from itemfair.data.study import Study as Study
+    from itemfair.simulation.design import simulate as simulate
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Study": "data.study",
     "load": "data.load",
+    "simulate": "simulation.design",
 }
 
 __all__ = ["InputError", "ItemfairError", *_HOMES]

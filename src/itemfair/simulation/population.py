@@ -1,0 +1,145 @@
+"""Turn simulated people and items into a study that carries its truth."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from itemfair.arrays import Floats, Mask
+from itemfair.data.study import Covariate, Source, Study
+from itemfair.irt.draw import draw_answers, right_answer_chance
+
+_BLOCK = 20_000
+
+
+@dataclass(frozen=True)
+class People:
+    """`ability` is what a person would have in the reference group; the focal group adds `impact`.
+
+    `influences` holds the background traits that can act on an item directly, a column each.
+    """
+
+    covariates: tuple[Covariate, ...]
+    influences: Floats
+    propensity: Floats
+    is_focal: Mask
+    ability: Floats
+    impact: float
+
+
+@dataclass(frozen=True)
+class Items:
+    """For the focal group an item is harder by `shifts`, and steeper by `slope_ratios`.
+
+    `direct_effects`, influences x items, act on the logit in both groups alike.
+    """
+
+    slopes: Floats
+    difficulties: Floats
+    shifts: Floats
+    slope_ratios: Floats
+    direct_effects: Floats
+    guessing: float = 0.0
+
+    def chances(self, ability: Floats, influences: Floats, as_focal: Mask | bool) -> Floats:
+        focal = np.reshape(as_focal, (-1, 1))
+        slopes = np.where(focal, self.slopes * self.slope_ratios, self.slopes)
+        distance = ability[:, None] - self.difficulties - focal * self.shifts
+        logits = slopes * distance + influences @ self.direct_effects
+        return right_answer_chance(logits, self.guessing)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SimulatedStudy(Study):
+    """A study of simulated people, with their `abilities` and the `truth` about each item.
+
+    `truth.kind` is "biased", "confounded" (DIF that the background explains) or "clean". Its
+    `bias_effect` and `impact_effect` are in score points, for people weighted by overlap.
+    """
+
+    truth: pl.DataFrame
+    abilities: Floats
+
+    def to_frame(self) -> pl.DataFrame:
+        """The data as a response file would hold them."""
+        return self.source.columns.hstack(
+            pl.from_numpy(self.responses, schema=list(self.items), orient="row")
+        )
+
+
+def draw_study(
+    people: People,
+    items: Items,
+    rng: np.random.Generator,
+    *,
+    group: str = "group",
+    labels: tuple[str, str] = ("reference", "focal"),
+) -> SimulatedStudy:
+    """Draw every person's answers."""
+    n_people, n_items = len(people.ability), len(items.slopes)
+    names = tuple(f"Q{number}" for number in range(1, n_items + 1))
+    abilities = people.ability + people.impact * people.is_focal
+    responses = np.empty((n_people, n_items), dtype=np.int8)
+    for start in range(0, n_people, _BLOCK):
+        block = slice(start, start + _BLOCK)
+        chances = items.chances(abilities[block], people.influences[block], people.is_focal[block])
+        responses[block] = draw_answers(chances, rng)
+
+    groups = people.is_focal.astype(np.int8)
+    columns = {group: pl.Series(labels).gather(groups)}
+    columns |= {covariate.name: _as_column(covariate) for covariate in people.covariates}
+    digest = hashlib.sha256(responses.data).hexdigest()
+    n_focal = int(groups.sum())
+    return SimulatedStudy(
+        items=names,
+        responses=responses,
+        max_scores=np.ones(n_items, dtype=np.int64),
+        group=group,
+        labels=labels,
+        groups=groups,
+        rows=np.arange(n_people),
+        source=Source("simulated data", digest, n_people, pl.DataFrame(columns)),
+        covariates=people.covariates,
+        check=(f"Simulated: {n_people - n_focal:,} {labels[0]} and {n_focal:,} {labels[1]}.",),
+        truth=_truth(names, people, items),
+        abilities=abilities,
+    )
+
+
+def _as_column(covariate: Covariate) -> pl.Series:
+    if covariate.levels is None:
+        return pl.Series(covariate.values, nan_to_null=True)
+    return pl.Series(covariate.levels).gather(covariate.values.astype(np.int64))
+
+
+def _truth(names: tuple[str, ...], people: People, items: Items) -> pl.DataFrame:
+    """Split the balanced gap: bias changes the curves at fixed ability, impact the ability."""
+    sample = slice(_BLOCK)
+    overlap = people.propensity[sample] * (1 - people.propensity[sample])
+    means = np.array(
+        [
+            [
+                overlap
+                @ items.chances(people.ability[sample] + gain, people.influences[sample], curves)
+                for curves in (False, True)
+            ]
+            for gain in (0.0, people.impact)
+        ]
+    )
+    means /= overlap.sum()
+    is_biased = (items.shifts != 0) | (items.slope_ratios != 1)
+    is_confounded = items.direct_effects.any(axis=0)
+    return pl.DataFrame(
+        {
+            "item": names,
+            "kind": np.select([is_biased, is_confounded], ["biased", "confounded"], "clean"),
+            "biased": is_biased,
+            "slope": items.slopes,
+            "difficulty": items.difficulties,
+            "shift": items.shifts,
+            "slope_ratio": items.slope_ratios,
+            "bias_effect": (means[:, 1] - means[:, 0]).mean(axis=0),
+            "impact_effect": (means[1] - means[0]).mean(axis=0),
+        }
+    )
