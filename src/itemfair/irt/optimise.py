@@ -1,0 +1,146 @@
+"""Climb a likelihood within the parameters' limits.
+
+The steps are limited-memory BFGS. They start from the step of parameter-expanded EM, which is cheap
+and nearly right on an ordinary test, and from Newton's step once that has proved slow. A step is
+taken only if the objective rises.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from itemfair.arrays import Floats, Mask
+from itemfair.irt.likelihood import Likelihood, Point, block_diagonal
+
+TOLERANCE = 1e-7
+"""On gradient x step, which is about the squared distance from the top in standard errors."""
+MAX_ITERATIONS = 400
+ITERATIONS_BEFORE_NEWTON = 14
+NEWTON_EVERY = 4
+RIDGE = 1e-8
+
+Solver = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class Climb:
+    point: Point
+    iterations: int
+    arrived: bool
+
+
+def maximise(likelihood: Likelihood, point: Point) -> Climb:
+    lower, upper = likelihood.layout.limits
+    memory: list[tuple[Floats, Floats, float]] = []
+    moving, newton = likelihood.free, None
+    for iteration in range(MAX_ITERATIONS):
+        if likelihood.adapt(point.parameters):
+            point = likelihood.at(point.parameters) or point
+        # A parameter that its own gradient would carry past a limit goes straight to that limit.
+        alone = point.gradient / (np.abs(np.einsum("umm->um", point.curvature)) + RIDGE)
+        alone = point.parameters + np.clip(alone, -0.01, 0.01)
+        pinned = (alone < lower) | (alone > upper)
+        before, moving = moving, likelihood.free & ~pinned
+        changed = bool((before != moving).any())
+        late = iteration - ITERATIONS_BEFORE_NEWTON
+        if late >= 0 and (changed or late % NEWTON_EVERY == 0):
+            newton, changed = _newton_solver(likelihood, point, moving), True
+        if changed:
+            memory.clear()
+
+        solver = newton or _expanded_em_solver(likelihood, point, moving)
+        step = _two_loops((point.gradient * moving).ravel(), memory, solver).reshape(moving.shape)
+        if pinned.any():
+            step[pinned] = (np.clip(alone, lower, upper) - point.parameters)[pinned]
+            step *= likelihood.free
+        if np.vdot(step, point.gradient) < TOLERANCE:
+            return Climb(point, iteration, arrived=True)
+        higher = _search(likelihood, point, step)
+        if higher is None:
+            if not memory:
+                return Climb(point, iteration, arrived=False)
+            memory.clear()
+            continue
+        move = ((higher.parameters - point.parameters) * moving).ravel()
+        turn = ((point.gradient - higher.gradient) * moving).ravel()
+        if (bend := move @ turn) > 0:
+            memory.append((move, turn, bend))
+        point = higher
+    return Climb(point, MAX_ITERATIONS, arrived=False)
+
+
+def _search(likelihood: Likelihood, point: Point, step: Floats) -> Point | None:
+    """The first point along ever shorter steps that is no lower, rounding error aside."""
+    lower, upper = likelihood.layout.limits
+    length = 1 / max(1, (np.abs(step) / (1 + 0.5 * np.abs(point.parameters))).max())
+    floor = point.value - 1e-10 * abs(point.value)
+    for _ in range(20):
+        trial = likelihood.at(
+            np.minimum(np.maximum(point.parameters + length * step, lower), upper)
+        )
+        if trial is not None and trial.value >= floor:
+            return trial
+        length *= 0.4
+    return None
+
+
+def _two_loops(
+    gradient: Floats, memory: list[tuple[Floats, Floats, float]], solve: Solver
+) -> Floats:
+    shares = []
+    for move, turn, bend in reversed(memory):
+        shares.append(move @ gradient / bend)
+        gradient = gradient - shares[-1] * turn
+    step = solve(gradient)
+    for (move, turn, bend), share in zip(memory, reversed(shares), strict=True):
+        step += (share - turn @ step / bend) * move
+    return step
+
+
+def _own_curvature(point: Point, moving: Mask) -> Floats:
+    blocks = point.curvature * (moving[:, :, None] & moving[:, None, :])
+    diagonal = np.einsum("umm->um", blocks)
+    diagonal[:] = np.abs(diagonal) * (1 + RIDGE) + RIDGE
+    return blocks
+
+
+def _expanded_em_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver:
+    blocks = _own_curvature(point, moving)
+    slow = likelihood.slow_directions(point.parameters) * moving.ravel()
+
+    def solve(gradient: Floats) -> Floats:
+        by_item = np.linalg.solve(blocks, gradient.reshape(len(blocks), -1, 1))
+        return by_item.ravel() + (slow @ gradient) @ slow
+
+    return solve
+
+
+def _newton_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver | None:
+    """Where the objective is not concave, the information is damped towards EM's."""
+    layout = likelihood.layout
+    chosen = np.ix_(layout.position[moving], layout.position[moving])
+    information = likelihood.information(point)[chosen]
+    own = block_diagonal(layout, _own_curvature(point, moving))[chosen]
+    for damping in np.logspace(-7, 2, 19):
+        if (inverse := invert(information + damping * own)) is not None:
+            break
+    else:
+        return None
+
+    def solve(gradient: Floats) -> Floats:
+        step = np.zeros_like(gradient)
+        step[moving.ravel()] = inverse @ gradient[moving.ravel()]
+        return step
+
+    return solve
+
+
+def invert(information: Floats) -> Floats | None:
+    """The inverse of a positive definite matrix, and None for any other."""
+    try:
+        np.linalg.cholesky(information)
+        inverse = np.linalg.inv(information)
+    except np.linalg.LinAlgError:
+        return None
+    return (inverse + inverse.T) / 2

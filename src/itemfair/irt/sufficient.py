@@ -1,0 +1,90 @@
+"""The short cut for people who all answered the same Rasch or 2PL items.
+
+Their posterior depends on the answers only through t, the sum of the slopes of the items they got
+right. It is evaluated on a grid of t and interpolated, so nothing costs people x nodes.
+"""
+
+import numpy as np
+from numba import njit
+
+from itemfair.arrays import Floats, Ints
+from itemfair.irt.blocks import MAX_BLOCK, NEGLIGIBLE_LOG, Block
+from itemfair.irt.interpolation import grid_over, interpolate, spread
+from itemfair.irt.models import INTERCEPT, LOG_SD, SLOPE
+
+STEP_TIMES_SD = 0.25
+"""The grid step in t times the SD of ability, which bounds how fast the posterior can move."""
+
+
+class SufficientBlock(Block):
+    """A complete block of binary items. Its table rows run wrong, right, ..., and then the group."""
+
+    def _on_grid(
+        self, parameters: Floats, nodes: Floats, log_p: Floats
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each person's t, the grid, the posterior on it, and the log of its normaliser."""
+        sums = _slope_sums(self.answers, parameters[self.units[:-1], SLOPE])
+        sd = np.exp(parameters[self.units[-1], LOG_SD])
+        grid = grid_over(sums.min(), sums.max(), STEP_TIMES_SD / max(sd, 1))
+        joint, peaks = _tilt(log_p[self.rows[::2]].sum(axis=0), grid, nodes)
+        np.exp(joint, out=joint)
+        totals = joint.sum(axis=1)
+        joint /= totals[:, None]
+        return sums, grid, joint, peaks + np.log(totals)
+
+    def expect(self, parameters: Floats, nodes: Floats, log_p: Floats, counts: Floats) -> float:
+        sums, grid, posterior, log_totals = self._on_grid(parameters, nodes, log_p)
+        people, right = spread(sums, grid, self.weights, self.answers)
+        right_at_nodes = right.T @ posterior
+        counts[self.rows[::2]] += people @ posterior
+        counts[self.rows[:-1:2]] -= right_at_nodes
+        counts[self.rows[1::2]] += right_at_nodes
+        intercepts = parameters[self.units[:-1], INTERCEPT]
+        return float(people @ log_totals + (right @ intercepts).sum())
+
+    def missing_information(
+        self, parameters: Floats, nodes: Floats, log_p: Floats, scores: Floats
+    ) -> Floats:
+        """Up to a constant, a gradient is that of all answers wrong, plus answer x ability."""
+        sums, grid, posterior, _ = self._on_grid(parameters, nodes, log_p)
+        people, right = spread(sums, grid, self.weights, self.answers)
+        all_wrong = scores[self.rows[::2]][self.free]
+        of_nodes = np.diag(people @ posterior) - (posterior.T * people) @ posterior
+        missing = all_wrong @ of_nodes @ all_wrong.T
+        if self.layout.model == "rasch":
+            return missing
+        slopes = self.column[:-1, SLOPE]
+        deviations = posterior * (nodes - (posterior @ nodes)[:, None])
+        cross = right.T @ deviations @ all_wrong.T
+        missing[slopes] += cross
+        missing[:, slopes] += cross.T
+        variances = interpolate(sums, grid, deviations @ nodes)
+        sds = np.sqrt(self.weights * np.maximum(variances, 0))
+        for start in range(0, len(sds), MAX_BLOCK):
+            scaled = self.answers[start : start + MAX_BLOCK] * sds[start : start + MAX_BLOCK, None]
+            missing[slopes[:, None], slopes] += scaled.T @ scaled
+        return missing
+
+
+@njit(cache=True, fastmath=True)
+def _slope_sums(answers: Ints, slopes: Floats) -> Floats:
+    sums = np.empty(len(answers))
+    for i in range(len(answers)):
+        total = 0.0
+        for j in range(len(slopes)):
+            total += answers[i, j] * slopes[j]
+        sums[i] = total
+    return sums
+
+
+@njit(cache=True, fastmath=True)
+def _tilt(all_wrong: Floats, grid: Floats, nodes: Floats) -> tuple[Floats, Floats]:
+    joint, peaks = np.empty((len(grid), len(nodes))), np.empty(len(grid))
+    for g in range(len(grid)):
+        peak = all_wrong[0] + grid[g] * nodes[0]
+        for q in range(len(nodes)):
+            peak = max(peak, all_wrong[q] + grid[g] * nodes[q])
+        for q in range(len(nodes)):
+            joint[g, q] = max(all_wrong[q] + grid[g] * nodes[q] - peak, NEGLIGIBLE_LOG)
+        peaks[g] = peak
+    return joint, peaks
