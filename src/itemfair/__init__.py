@@ -10,14 +10,18 @@ from itemfair.errors import InputError as InputError
 from itemfair.errors import ItemfairError as ItemfairError
 
 if TYPE_CHECKING:
+    from itemfair.api.calibrate import calibrate as calibrate
     from itemfair.data.load import load as load
     from itemfair.data.study import Study as Study
+    from itemfair.matching.full import full_match as full_match
     from itemfair.simulation.design import simulate as simulate
 
 __version__ = "0.1.0"
 
 _HOMES = {
+    "full_match": "matching.full",
     "Study": "data.study",
+    "calibrate": "api.calibrate",
     "load": "data.load",
     "simulate": "simulation.design",
 }

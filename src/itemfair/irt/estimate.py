@@ -3,7 +3,6 @@
 `responses` is people x items, with scores from 0 and `MISSING` for no answer.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -136,14 +135,12 @@ def _checked_layout(
 
 
 def _require_identified(layout: Layout, answers: Ints, groups: Ints, weights: Floats) -> None:
-    categories = layout.observed.sum(axis=1)[layout.varies].tolist()
+    n_items = len(np.unique(np.nonzero(layout.varies[layout.curve])[1]))
     fewest = {"rasch": 2, "3pl": 4}.get(layout.model, 3)
-    if len(categories) < fewest or math.prod(categories[:64]) <= layout.free[:-1].sum() / len(
-        layout.curve
-    ):
+    if n_items < fewest:
         raise InputError(
             f"The {layout.model} model needs at least {fewest} items on which scores differ, "
-            f"and there are {len(categories)}."
+            f"not {n_items}."
         )
     if layout.n_groups == 1:
         return
@@ -191,7 +188,7 @@ def _climb(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
     unbounded = at_limit.copy()
     if layout.model == "3pl":
         unbounded[:, GUESSING] &= estimates[:, GUESSING] > 0.5
-    runaway = unbounded.any(axis=1)
+    runaway = unbounded.sum(axis=1) > 0
 
     problem = ""
     if runaway[layout.n_curves :].any():

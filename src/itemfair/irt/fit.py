@@ -6,7 +6,7 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.irt.layout import Layout
-from itemfair.irt.models import GUESSING, INTERCEPT, LOG_SD, MEAN, SLOPE
+from itemfair.irt.models import GUESSING, LOG_SD, MEAN, SLOPE
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,13 @@ class Fit:
         """The covariance of `parameters(group).ravel()`."""
         return self.covariance_at(self.positions(group).ravel())
 
+    def moment_errors(self) -> Floats:
+        """Groups x 2: the standard errors of `means` and of `variances`."""
+        blocks = self.covariance_at(self.layout.position[self.layout.n_curves :, : LOG_SD + 1])
+        errors = np.sqrt(blocks.diagonal(axis1=1, axis2=2))
+        errors[:, LOG_SD] *= 2 * self.variances
+        return errors
+
     def probabilities(self, abilities: Floats, group: int = 0) -> Floats:
         """Items x scores x abilities: the chance of each score."""
         layout, curves = self.layout, self.layout.curve[group]
@@ -91,9 +98,9 @@ class Fit:
 
     def notes(self, group: int = 0) -> list[str]:
         """For each item, what a reader of its estimates must know; mostly empty."""
-        return [self._note(curve) for curve in self.layout.curve[group]]
+        return [self.note(curve) for curve in self.layout.curve[group]]
 
-    def _note(self, curve: int) -> str:
+    def note(self, curve: int) -> str:
         layout, estimates = self.layout, self.estimates[curve]
         given = [k for k, observed in enumerate(layout.observed[curve].tolist()) if observed]
         if not given:
@@ -105,7 +112,7 @@ class Fit:
             notes.append(
                 "no finite estimate: it may repeat another item or split people perfectly"
                 if abs(estimates[SLOPE]) > 1
-                else f"no finite estimate: the intercept reached {estimates[INTERCEPT]:.0f}"
+                else "no finite estimate"
             )
         if estimates[SLOPE] < 0:
             notes.append("negative slope: check the key or the direction of the scale")

@@ -64,7 +64,7 @@ def link(
     reference, focal = np.broadcast_arrays(reference, focal)
     if anchors is not None:
         reference, focal = reference[..., anchors, :], focal[..., anchors, :]
-    known = np.isfinite(reference + focal).reshape(-1, *focal.shape[-2:]).all(axis=0)
+    known = np.isfinite(reference + focal).min(axis=tuple(range(focal.ndim - 2)))
     items, steps = np.nonzero(known[:, 1:] & known[:, :1])
     if len(items) < 2:
         raise InputError("Linking needs at least two anchor items with estimates in both groups.")

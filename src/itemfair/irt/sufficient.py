@@ -17,7 +17,7 @@ STEP_TIMES_SD = 0.25
 
 
 class SufficientBlock(Block):
-    """A complete block of binary items. Its table rows run wrong, right, ..., and then the group."""
+    """A complete block of binary items. Its table rows run wrong, right, ..., group."""
 
     def _on_grid(
         self, parameters: Floats, nodes: Floats, log_p: Floats
