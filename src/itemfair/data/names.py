@@ -1,16 +1,18 @@
-"""Finding the columns that an option names."""
+"""Comparing names as people type them, and finding the columns that an option names."""
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from typing import Any
 
 from itemfair.errors import InputError
 
 Names = str | Iterable[str]
 """Column names, patterns such as "M0*" and ranges such as "Q1:Q25", in a list or with commas."""
+
+_PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
 
 
 def tidy(text: object) -> str:
@@ -20,7 +22,77 @@ def tidy(text: object) -> str:
 
 def fold(text: object) -> str:
     """The form in which two spellings of one name or label are equal."""
-    return tidy(text).casefold()
+    plain = unicodedata.normalize("NFKC", str(text)).translate(_PLAIN_PUNCTUATION)
+    return " ".join(plain.split()).casefold()
+
+
+def entries(option: object) -> list[object]:
+    """An option that takes one value or several, as a list."""
+    if isinstance(option, Iterable) and not isinstance(option, str):
+        return sorted(option, key=str) if isinstance(option, set) else list(option)
+    return [] if option is None else [option]
+
+
+def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
+    """The columns that `names` stands for, once each, in the order named."""
+    known = set(columns)
+
+    def expand(term: str) -> list[str]:
+        if term in known:
+            return [term]
+        alike = [column for column in columns if fold(column) == fold(term)]
+        if len(alike) == 1:
+            return alike
+        if "," in term:
+            return [found for part in term.split(",") if tidy(part) for found in expand(tidy(part))]
+        first, colon, last = term.partition(":")
+        if colon and first and last and not {"*", "?"} & set(term):
+            return _between(option, expand(tidy(first))[0], expand(tidy(last))[0], columns)
+        found = [column for column in columns if fnmatchcase(column, term)]
+        found = found or [column for column in columns if fnmatchcase(fold(column), fold(term))]
+        if found:
+            return found
+        close = get_close_matches(term, columns)
+        hint = (
+            f"Did you mean {' or '.join(close)}?"
+            if close
+            else f"There are: {listing(columns, 30)}."
+        )
+        raise InputError(f"{option}: there is no column {term!r}. {hint}")
+
+    return list(dict.fromkeys(found for term in entries(names) for found in expand(tidy(term))))
+
+
+def _between(option: str, first: str, last: str, columns: Sequence[str]) -> list[str]:
+    """The columns that stand from `first` to `last`, in either direction."""
+    start, stop = columns.index(first), columns.index(last)
+    inside = list(columns[start : stop + 1] if start <= stop else columns[stop : start + 1][::-1])
+    # In a file sorted as Q1, Q10, Q2, the range Q1:Q10 would quietly mean two items.
+    low, high = natural(first), natural(last)
+    if len(low) > 1 and low[::2] == high[::2]:
+        others = {column: natural(column) for column in columns if column not in inside}
+        if skipped := [
+            name for name, key in others.items() if key[::2] == low[::2] and low < key < high
+        ]:
+            raise InputError(
+                f"{option}: a range takes the columns that stand between its ends, so "
+                f"{first}:{last} would skip {listing(skipped, 5)}. Use a pattern such as 'Q*', or "
+                "list the names."
+            )
+    return inside
+
+
+def natural(name: str) -> list[Any]:
+    """A sort key under which Q2 comes before Q10."""
+    parts = re.split(r"([0-9]+)", fold(name))
+    return [int(part) if k % 2 else part for k, part in enumerate(parts)]
+
+
+def select_one(option: str, name: object, columns: Sequence[str]) -> str:
+    found = select(option, name, columns)
+    if len(found) != 1:
+        raise InputError(f"{option} takes one column, but {name!r} stands for {len(found)}.")
+    return found[0]
 
 
 def listing(things: Iterable[object], limit: int = 12) -> str:
@@ -30,65 +102,10 @@ def listing(things: Iterable[object], limit: int = 12) -> str:
     return ", ".join(names[:limit]) + rest
 
 
-def counted(n: int, noun: str, plural: str = "") -> str:
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+def counted(n: int | float, noun: str, plural: str = "") -> str:
+    """A count with its noun, for a message."""
+    return f"{int(n):,} {noun if n == 1 else plural or noun + 's'}"
 
 
-def people(n: int) -> str:
+def people(n: int | float) -> str:
     return counted(n, "person", "people")
-
-
-def terms(names: Names | None) -> list[str]:
-    """The entries of an option, each whole and cut at its commas."""
-    if names is None:
-        return []
-    return [names] if isinstance(names, str) else [str(name) for name in names]
-
-
-def select(option: str, names: Names | None, columns: Sequence[str]) -> list[str]:
-    """The columns that `names` stands for, once each, in the order named."""
-    folded: dict[str, list[str]] = {}
-    for column in columns:
-        folded.setdefault(fold(column), []).append(column)
-    repeats = Counter(columns)
-
-    def named(name: str) -> list[str]:
-        if tidy(name) in repeats:
-            return [tidy(name)]
-        alike = folded.get(fold(name), [])
-        return alike if len(alike) == 1 else []
-
-    def expand(term: str) -> list[str]:
-        if found := named(term):
-            return found
-        if "," in term:
-            return [column for part in term.split(",") if part.strip() for column in expand(part)]
-        term = tidy(term)
-        first, colon, last = term.partition(":")
-        if colon and not re.search(r"[*?]", term):
-            start, stop = (columns.index(expand(end)[0]) for end in (first, last))
-            if start > stop:
-                raise InputError(
-                    f"{option}: {last!r} comes before {first!r}. Turn the range round."
-                )
-            return list(columns[start : stop + 1])
-        found = [column for column in columns if fnmatchcase(column, term)]
-        found = found or [column for column in columns if fnmatchcase(fold(column), fold(term))]
-        if not found:
-            close = get_close_matches(term, columns)
-            hint = (
-                f"Did you mean {' or '.join(close)}?"
-                if close
-                else f"There are: {listing(columns, 30)}."
-            )
-            raise InputError(f"{option}: there is no column {term!r}. {hint}")
-        return found
-
-    return list(dict.fromkeys(column for term in terms(names) for column in expand(term)))
-
-
-def select_one(option: str, name: str, columns: Sequence[str]) -> str:
-    found = select(option, str(name), columns)
-    if len(found) != 1:
-        raise InputError(f"{option} takes one column, but {name!r} stands for {listing(found)}.")
-    return found[0]

@@ -1,7 +1,7 @@
 """The frozen, checked data that every analysis starts from."""
 
-from dataclasses import dataclass, field, fields, replace
-from difflib import get_close_matches
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from html import escape
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.names import select_one
 from itemfair.errors import InputError
 
 MISSING = -1
@@ -40,8 +41,9 @@ class SurveyDesign(_ReadOnlyArrays):
     """How the sample was drawn. The default is a simple random sample.
 
     With replicate weights (people x replicates), a variance is `replicate_factor` times the sum of
-    the squared deviations of the replicate estimates from the full-sample estimate. Strata and
-    clusters are numbered from 0, and no cluster number occurs in two strata.
+    the squared deviations of the replicate estimates from the full-sample estimate, on
+    `replicate_df` degrees of freedom. Strata and clusters are numbered from 0, and no cluster
+    number occurs in two strata.
     """
 
     weights: Floats | None = None
@@ -49,13 +51,14 @@ class SurveyDesign(_ReadOnlyArrays):
     clusters: Ints | None = None
     replicate_weights: Floats | None = None
     replicate_factor: float = 1.0
+    replicate_df: int | None = None
 
     def take(self, people: Ints | Mask) -> "SurveyDesign":
         """The design of some of the people."""
-        parts = {part.name: getattr(self, part.name) for part in fields(self)}
-        return replace(
-            self, **{name: a[people] for name, a in parts.items() if isinstance(a, np.ndarray)}
-        )
+        arrays: dict[str, Any] = {
+            name: part[people] for name, part in vars(self).items() if isinstance(part, np.ndarray)
+        }
+        return replace(self, **arrays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +76,10 @@ class Answers(_ReadOnlyArrays):
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Where a study came from. `columns` holds what is not an item, for every input row."""
+    """Where a study came from. `columns` holds what is not an item, for every input row.
+
+    `options` records the call of `load`, and `other_sha256` the hash of its key or background file.
+    """
 
     name: str
     sha256: str
@@ -81,6 +87,7 @@ class Source:
     columns: pl.DataFrame
     paths: tuple[str, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)
+    other_sha256: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +97,8 @@ class Study(_ReadOnlyArrays):
     `responses` is int8, people x items, from 0 to the item's `max_scores` or `MISSING`.
     `groups` indexes `labels`, where the reference group comes first. `rows` gives each person's
     position in the source, and `check` says in plain sentences how the source was read.
-    `booklets` numbers the test forms from 0, and `id` names the source column that tells people apart.
+    A score below an item's highest may be one that nobody has. `booklets` numbers the test forms
+    from 0, and `id` names the source column that tells people apart.
     """
 
     items: tuple[str, ...]
@@ -127,19 +135,23 @@ class Study(_ReadOnlyArrays):
 
     @property
     def in_score(self) -> Mask:
-        """The items that may count in a score or serve as anchors: all but the pretest items."""
-        return np.array([item not in self.pretest for item in self.items])
+        """The items fit for a score or an anchor: answered in every group, and not pretest."""
+        return self._shared_items & np.array([item not in self.pretest for item in self.items])
+
+    @cached_property
+    def _shared_items(self) -> Mask:
+        shared = np.ones(len(self.items), bool)
+        if self.responses.min() == MISSING:
+            for k in range(len(self.labels)):
+                shared &= (self.responses[self.groups == k] != MISSING).any(axis=0)
+        return shared
 
     def column(self, name: str) -> pl.Series:
         """A source column that is not an item, for this study's people. A blank is null."""
         columns = self.source.columns
+        name = select_one(self.source.name, name, [*columns.columns, *self.items])
         if name in self.items:
             raise InputError(f"{name!r} is an item. Name a column that is not an item.")
-        if name not in columns.columns:
-            close = get_close_matches(str(name), columns.columns) or columns.columns[:20]
-            raise InputError(
-                f"{self.source.name} has no column {name!r}. It has: {', '.join(close) or 'none'}."
-            )
         return columns[name].gather(self.rows)
 
     def comparison(self, focal: object) -> "Study":

@@ -1,0 +1,94 @@
+"""The record of where a study came from, and of how it was asked for."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from itemfair.data.column import Column
+from itemfair.data.readers import FRAME
+from itemfair.data.study import Study
+from itemfair.data.table import Table
+from itemfair.errors import InputError
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def content_hash(study: Study) -> str:
+    """A hash of what an analysis uses, which does not depend on the kind of frame it came in."""
+    names = (study.items, study.labels, [(each.name, each.levels) for each in study.covariates])
+    digest = hashlib.sha256(repr(names).encode())
+    digest.update(study.responses.tobytes())
+    design = study.design
+    arrays = [
+        study.groups,
+        study.booklets,
+        design.weights,
+        design.strata,
+        design.clusters,
+        design.replicate_weights,
+    ]
+    for array in (*arrays, *(each.values for each in study.covariates)):
+        # NaN and zero each have more than one bit pattern.
+        digest.update(
+            b"-"
+            if array is None
+            else (np.nan_to_num(array, nan=np.inf) + 0.0).astype("<f8").tobytes()
+        )
+    return digest.hexdigest()
+
+
+def as_json(option: Any) -> Any:
+    """An option as plain lists, dictionaries, text and numbers. A file is its bare name."""
+    if isinstance(option, Path):
+        return option.name
+    if isinstance(option, np.generic):
+        option = option.item()
+    if option is None or isinstance(option, str | int | float):
+        return option if option == option and option not in (np.inf, -np.inf) else str(option)
+    if hasattr(option, "columns"):
+        return FRAME
+    if isinstance(option, Mapping) or hasattr(option, "items"):
+        return {str(name): as_json(value) for name, value in option.items()}
+    if isinstance(option, Iterable):
+        return [
+            as_json(value)
+            for value in (sorted(option, key=str) if isinstance(option, set) else option)
+        ]
+    return str(option)
+
+
+def other_columns(
+    table: Table, items: Sequence[str], id: str | None, read: Callable[[str], Column]
+) -> pl.DataFrame:
+    """Every column that is not an item, with numbers as numbers and missing codes as null."""
+    columns, skipped = [], {*items, *table.unusable}
+    for name, series in table.cells.items():
+        if name in skipped:
+            continue
+        # An ID keeps its leading zeros, and names or comments are too many to tidy.
+        if not (name == id or _is_free_text(series)):
+            try:
+                series = read(name).series()
+            except InputError:
+                # A column that no option names may hold anything.
+                series = series.cast(pl.String) if series.dtype == pl.Categorical else series
+        elif series.dtype in (pl.String, pl.Categorical):
+            series = series.cast(pl.String).str.strip_chars()
+        elif series.dtype.is_float():
+            series = read(name).series()
+        columns.append(series)
+    return pl.DataFrame(columns)
+
+
+def _is_free_text(series: pl.Series) -> bool:
+    if series.dtype != pl.String or len(series) < 10_000:
+        return False
+    first = series.head(1000)
+    return first.filter(first.str.contains(r"^\pL")).n_unique() > 500

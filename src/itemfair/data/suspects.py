@@ -1,0 +1,124 @@
+"""Items that do not behave like the rest of the test."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.names import listing
+from itemfair.errors import InputError
+
+_CHUNK_CELLS = 250_000
+_MIN_ITEMS = 5
+_AGAINST, _AGAINST_Z = -0.25, -4.5
+_WEAK, _MIN_PEOPLE = 0.1, 100
+
+
+def check_items(
+    responses: Ints, items: Sequence[str], groups: Ints, pretest: Sequence[str]
+) -> list[str]:
+    """Refuse a total and items that clearly run backwards, and note the other suspects."""
+    names = np.array(items, object)
+    counts = [np.bincount(column + 1)[1:] for column in np.ascontiguousarray(responses.T)]
+    n_used = np.array([np.count_nonzero(each) for each in counts])
+    _refuse_total(responses, items, [len(each) - 1 for each in counts])
+    notes = []
+    if (constant := names[n_used == 1]).size:
+        notes.append(f"Everyone has the same score on {listing(constant)}: untestable.")
+    if gaps := [
+        item for item, each, n in zip(items, counts, n_used, strict=True) if 1 < n < len(each)
+    ]:
+        notes.append(
+            f"Nobody has one of the lower or middle scores of {listing(gaps)}. The scale is kept "
+            "as it is."
+        )
+    if (n_used > 1).sum() < _MIN_ITEMS:
+        return notes
+
+    scored = np.array([item not in pretest for item in items])
+    scores = _Standardised(responses, groups, counts)
+    n = scores.n_answers
+    correlations = scores.rest_correlations(scored)
+    if (correlations < 0).any() and (core := scores.majority(scored)) is not None:
+        correlations = scores.rest_correlations(core)
+        z = np.arctanh(correlations.clip(-0.999, 0.999)) * np.sqrt(np.maximum(n - 3, 0))
+        if (against := scored & (correlations < _AGAINST) & (z < _AGAINST_Z)).any():
+            raise InputError(
+                "These items run against the rest of the test, by their correlation with it: "
+                f"{_with_values(names[against], correlations[against], 50)}. Name reverse-keyed "
+                f"items with reverse={','.join(names[against][:50])!r}, or correct their key, or "
+                "leave them out of items=."
+            )
+    if (weak := (n_used > 1) & (n >= _MIN_PEOPLE) & (correlations < _WEAK)).any():
+        found = _with_values(names[weak], correlations[weak], 12)
+        notes.append(f"Weakly related to the rest of the test, so check the scoring: {found}.")
+    return notes
+
+
+def _with_values(names: np.ndarray, correlations: Floats, limit: int) -> str:
+    return listing(
+        (f"{name} (r = {r:.2f})" for name, r in zip(names, correlations, strict=True)), limit
+    )
+
+
+def _refuse_total(responses: Ints, items: Sequence[str], tops: Sequence[int]) -> None:
+    widest = int(np.argmax(tops))
+    if len(items) < _MIN_ITEMS or tops[widest] <= sorted(tops)[-2]:
+        return
+    rest = np.maximum(responses, 0).sum(axis=1) - responses[:, widest]
+    if np.ptp(rest - responses[:, widest]) == 0:
+        raise InputError(f"{items[widest]} is the sum of the other items. Leave it out of items=.")
+
+
+class _Standardised:
+    """Scores centred within each group, so that DIF and impact do not pass for a faulty key."""
+
+    def __init__(self, responses: Ints, groups: Ints, counts: Sequence[Ints]) -> None:
+        self._responses, self._groups = responses, groups
+        self.n_answers = np.array([each.sum() for each in counts])
+        parts = [responses[groups == k] for k in range(groups.max() + 1)]
+        n = np.array([(part >= 0).sum(axis=0) for part in parts])
+        sums = np.array([np.maximum(part, 0).sum(axis=0) for part in parts])
+        self._means = sums / np.maximum(n, 1)
+        squares = np.array([each @ np.arange(len(each)) ** 2 for each in counts]) - (
+            sums * self._means
+        ).sum(axis=0)
+        varies = squares > 1e-6
+        self._scales = np.sqrt(varies * self.n_answers / np.where(varies, squares, 1))
+
+    def _chunks(self) -> Iterator[tuple[Floats, Mask]]:
+        step = max(1, _CHUNK_CELLS // self._responses.shape[1])
+        for start in range(0, len(self._groups), step):
+            scores = self._responses[start : start + step]
+            answered = scores >= 0
+            centred = scores - self._means[self._groups[start : start + step]]
+            centred *= self._scales
+            centred *= answered
+            yield centred, answered
+
+    def rest_correlations(self, core: Mask) -> Floats:
+        """Each item's correlation with the sum of the other `core` items, among its takers."""
+        products, squares = np.zeros((2, len(core)))
+        for scores, answered in self._chunks():
+            total = scores @ core.astype(float)
+            products += total @ scores
+            squares += total**2 @ answered
+        own = self.n_answers * (self._scales > 0)
+        spread = own * (squares - core * (2 * products - own))
+        return (products - core * own) / np.sqrt(np.where(spread > 1e-6, spread, np.inf))
+
+    def majority(self, scored: Mask) -> Mask | None:
+        """The larger side of the first principal component, unless noise could have made it.
+
+        Noise gives eigenvalues up to (1 + sqrt(items / people))^2, the Marchenko-Pastur edge.
+        """
+        root = np.sqrt(np.maximum(self.n_answers, 1))
+        products = sum(scores.T @ scores for scores, _ in self._chunks()) / np.outer(root, root)
+        eigenvalues, eigenvectors = np.linalg.eigh(products * np.outer(scored, scored))
+        if eigenvalues[-1] < 1.2 * (1 + np.sqrt(scored.sum() / len(self._groups))) ** 2:
+            return None
+        loadings = eigenvectors[:, -1].round(9)
+        # An even split goes to the side of the first item.
+        side = np.sign(np.sign(loadings).sum()) or np.sign(loadings[loadings != 0][0])
+        core = loadings * side > 0
+        return core if core.sum() >= 3 else None
