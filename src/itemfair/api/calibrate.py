@@ -17,7 +17,7 @@ from itemfair.irt.fit import Fit
 from itemfair.irt.inputs import BLANK_IT, read_groups, read_scores, read_weights, value_error
 from itemfair.irt.models import MODELS, ORDINAL_MODELS, Priors
 from itemfair.irt.scoring import score_abilities
-from itemfair.irt.summary import item_columns, parameter_names
+from itemfair.irt.summary import item_columns, parameter_names, repeated_items
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -177,8 +177,14 @@ class Calibration:
         owners = (self._curves[curve] for curve in range(len(self._curves)))
         return [self.items[j] + ("" if label is None else f" ({label})") for j, label in owners]
 
+    @cached_property
+    def _repeats(self) -> dict[int, int]:
+        return repeated_items(self.fit, self.responses)
+
     def _note(self, curve: int, n_answers: int) -> str:
         notes = [self.fit.note(curve)]
+        if (item := self._curves[curve][0]) in self._repeats:
+            notes.append(f"has the same answers as {self.items[self._repeats[item]]}")
         if self.fit.layout.varies[curve]:
             notes += [f"only {n_answers} answers"] * bool(n_answers < FEW_ANSWERS)
             notes += ["the fit did not converge"] * (not self.converged)
@@ -213,6 +219,7 @@ def calibrate(
     if priors and model == "rasch":
         raise InputError("The priors are on slopes and guessing, which the Rasch model lacks.")
     study = responses if isinstance(responses, Study) else None
+    rows: Ints
     if study is None:
         items, scores, lowest = read_scores(responses)
         rows = np.arange(len(scores))
@@ -249,7 +256,8 @@ def calibrate(
         fit = replace(fit, covariance=_design_covariance(fit, study, members, weights))
     result = Calibration(fit, items, labels, scores, members, rows, weights is not None)
     if not result.converged:
-        warnings.warn(f"The calibration did not converge: {result.problem}.", stacklevel=2)
+        remedy = "" if priors or model == "rasch" else " priors=True keeps slopes finite."
+        warnings.warn(f"The calibration did not converge: {result.problem}.{remedy}", stacklevel=2)
     return result
 
 

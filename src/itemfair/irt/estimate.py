@@ -45,7 +45,11 @@ def fit_items(
     layout = _checked_layout(model, answers, members, scaled, free_items, priors)
     _require_identified(layout, answers, members, scaled)
     initial = _initial(layout, answers, start)
-    fit = _climb(MarginalLikelihood(layout, answers, members, scaled, initial), initial, se)
+    # Missing answers can leave a parameter undetermined, which only the information reveals.
+    inspect = se or (start is None and bool(answers.min() < 0))
+    fit = _climb(MarginalLikelihood(layout, answers, members, scaled, initial), initial, inspect)
+    if not se:
+        return replace(fit, covariance=None, inverse_information=None)
     if weights is None or fit.covariance is None:
         return fit
     meat = np.zeros_like(fit.covariance)
@@ -83,9 +87,9 @@ def influence(
     Its cross product is the sandwich covariance. The data must be those that gave `fit`.
     """
     answers, members, scaled = as_arrays(responses, groups, weights)
-    likelihood = MarginalLikelihood(fit.layout, answers, members, scaled, fit.estimates)
-    bread = _climb(likelihood, fit.estimates, se=True).covariance
-    assert bread is not None
+    bread = fit.inverse_information
+    if bread is None:
+        raise ValueError("This fit was made with se=False, so it has no information matrix.")
     effects = np.zeros((len(answers), len(bread)))
     for people, positions, scores in _person_scores(fit, answers, members, scaled):
         effects[people] = scores @ np.nan_to_num(bread[positions])
@@ -210,9 +214,16 @@ def _climb(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
             problem = problem or "the data do not determine all parameters"
         elif climb.arrived:
             covariance[inside[:, None], inside] = inverse
-    loglik = climb.point.loglik
     return Fit(
-        layout, estimates, covariance, loglik, climb.iterations, problem, runaway, likelihood.nodes
+        layout=layout,
+        estimates=estimates,
+        covariance=covariance,
+        loglik=climb.point.loglik,
+        iterations=climb.iterations,
+        problem=problem,
+        runaway=runaway,
+        nodes=likelihood.nodes,
+        inverse_information=covariance,
     )
 
 

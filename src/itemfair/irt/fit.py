@@ -16,7 +16,8 @@ class Fit:
     `estimates` and `covariance` are arranged as `layout` says; the methods give them by item. An
     item's parameters are its slope, its intercepts and, in the 3PL, its lower asymptote. What
     does not exist is NaN. `problem` says why a fit has not converged, and `runaway` marks the
-    curves and groups that ended at a limit.
+    curves and groups that ended at a limit. `covariance` is `inverse_information` unless there
+    are weights.
     """
 
     layout: Layout
@@ -27,6 +28,7 @@ class Fit:
     problem: str
     runaway: Mask
     nodes: Floats
+    inverse_information: Floats | None
 
     @property
     def model(self) -> str:

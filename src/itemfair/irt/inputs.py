@@ -8,11 +8,11 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.names import listing, tidy
+from itemfair.data.strays import stray_scores
 from itemfair.data.study import MISSING
 from itemfair.errors import InputError
 
 MAX_SCORE = 50
-MISSING_CODES = frozenset({7, 8, 9})
 BLANK_IT = "If it is a code for a missing answer, replace it with NaN or use itemfair.load."
 
 
@@ -30,8 +30,8 @@ def read_scores(source: Any) -> tuple[tuple[str, ...], Ints, int]:
         scores = values.astype(np.int8, order="C")
     if blank is not None and (wrong := (scores != values) & ~blank).any():
         raise value_error(items, values, wrong, "Scores must be whole numbers.")
-    if highest >= min(MISSING_CODES):
-        _refuse_missing_codes(items, values)
+    if highest > 2:
+        _refuse_strays(items, values)
     scores -= int(lowest)
     if blank is not None:
         scores[blank] = MISSING
@@ -41,7 +41,7 @@ def read_scores(source: Any) -> tuple[tuple[str, ...], Ints, int]:
 def value_error(
     items: Sequence[str], values: Floats | Ints, wrong: Mask, remedy: str
 ) -> InputError:
-    row, column = np.unravel_index(wrong.argmax(), wrong.shape)
+    row, column = divmod(int(wrong.argmax()), wrong.shape[1])
     return InputError(
         f"{items[column]} has the value {float(values[row, column]):g} in row {row + 1:,}. {remedy}"
     )
@@ -123,16 +123,9 @@ def _numbers(column: nw.Series[Any]) -> Any:
         ) from error
 
 
-def _refuse_missing_codes(items: Sequence[str], values: Floats) -> None:
-    """Refuse a 7, 8 or 9 that stands well apart from the other scores of its item.
-
-    Where another item uses the scores in between, the gap is taken for thin data.
-    """
-    used = [set(np.unique(column[column >= 0]).tolist()) for column in values.T]
-    anywhere = set().union(*used)
-    for j, scores in enumerate(used):
-        top = max(scores - MISSING_CODES, default=MAX_SCORE)
-        code = min(scores & MISSING_CODES, default=0)
-        if code - top >= 3 and not anywhere.issuperset(range(int(top), int(code))):
-            remedy = f"Its other scores end at {top:g}. {BLANK_IT}"
-            raise value_error(items[j : j + 1], values[:, [j]], values[:, [j]] == code, remedy)
+def _refuse_strays(items: Sequence[str], values: Floats) -> None:
+    used = [np.flatnonzero(np.bincount(column[column >= 0].astype(int))) for column in values.T]
+    for j, strays in enumerate(stray_scores([scores.tolist() for scores in used])):
+        if strays:
+            remedy = f"That stands apart from its other scores. {BLANK_IT}"
+            raise value_error([items[j]], values[:, [j]], values[:, [j]] == strays[0], remedy)

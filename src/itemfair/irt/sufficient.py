@@ -14,26 +14,32 @@ from itemfair.irt.models import INTERCEPT, LOG_SD, SLOPE
 
 STEP_TIMES_SD = 0.25
 """The grid step in t times the SD of ability, which bounds how fast the posterior can move."""
+SMALL_GRID = 1000
 
 
 class SufficientBlock(Block):
     """A complete block of binary items. Its table rows run wrong, right, ..., group."""
 
-    def _on_grid(
-        self, parameters: Floats, nodes: Floats, log_p: Floats
-    ) -> tuple[Floats, Floats, Floats, Floats]:
-        """Each person's t, the grid, the posterior on it, and the log of its normaliser."""
+    def _sums_and_grid(self, parameters: Floats) -> tuple[Floats, Floats | None]:
+        """Each person's t, and a grid over it unless that is more work than the people are."""
         sums = _slope_sums(self.answers, parameters[self.units[:-1], SLOPE])
         sd = np.exp(parameters[self.units[-1], LOG_SD])
         grid = grid_over(sums.min(), sums.max(), STEP_TIMES_SD / max(sd, 1))
+        return sums, grid if len(grid) <= max(len(sums), SMALL_GRID) else None
+
+    def _on_grid(self, grid: Floats, nodes: Floats, log_p: Floats) -> tuple[Floats, Floats]:
+        """The posterior at each t of the grid, and the log of its normaliser."""
         joint, peaks = _tilt(log_p[self.rows[::2]].sum(axis=0), grid, nodes)
         np.exp(joint, out=joint)
         totals = joint.sum(axis=1)
         joint /= totals[:, None]
-        return sums, grid, joint, peaks + np.log(totals)
+        return joint, peaks + np.log(totals)
 
     def expect(self, parameters: Floats, nodes: Floats, log_p: Floats, counts: Floats) -> float:
-        sums, grid, posterior, log_totals = self._on_grid(parameters, nodes, log_p)
+        sums, grid = self._sums_and_grid(parameters)
+        if grid is None:
+            return super().expect(parameters, nodes, log_p, counts)
+        posterior, log_totals = self._on_grid(grid, nodes, log_p)
         people, right = spread(sums, grid, self.weights, self.answers)
         right_at_nodes = right.T @ posterior
         counts[self.rows[::2]] += people @ posterior
@@ -46,7 +52,10 @@ class SufficientBlock(Block):
         self, parameters: Floats, nodes: Floats, log_p: Floats, scores: Floats
     ) -> Floats:
         """Up to a constant, a gradient is that of all answers wrong, plus answer x ability."""
-        sums, grid, posterior, _ = self._on_grid(parameters, nodes, log_p)
+        sums, grid = self._sums_and_grid(parameters)
+        if grid is None:
+            return super().missing_information(parameters, nodes, log_p, scores)
+        posterior, _ = self._on_grid(grid, nodes, log_p)
         people, right = spread(sums, grid, self.weights, self.answers)
         all_wrong = scores[self.rows[::2]][self.free]
         of_nodes = np.diag(people @ posterior) - (posterior.T * people) @ posterior

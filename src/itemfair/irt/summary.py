@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from itemfair.arrays import Floats
+from itemfair.arrays import Floats, Ints
 from itemfair.irt.fit import Fit
 from itemfair.irt.models import GUESSING, ORDINAL_MODELS, SLOPE
 
@@ -76,3 +76,23 @@ def parameter_names(fit: Fit, curves: list[str], groups: tuple[str, ...]) -> lis
     names = [[f"{curve}: {kind}" for kind in kinds] for curve in curves]
     names += [[f"{group}: mean", f"{group}: log SD"] for group in groups]
     return [names[unit][m] for unit, m in np.argwhere(fit.layout.free)]
+
+
+def repeated_items(fit: Fit, responses: Ints) -> dict[int, int]:
+    """Map each column that repeats an earlier one to that one.
+
+    A repeat inflates both slopes, and on a long test they can stay finite and look sound.
+    """
+    repeats = {}
+    seen: dict[bytes, list[int]] = {}
+    for j, curve in enumerate(fit.layout.curve[0]):
+        if not fit.layout.varies[curve]:
+            continue
+        alike = seen.setdefault(fit.layout.tallies[curve].tobytes(), [])
+        for earlier in alike:
+            if np.array_equal(responses[:, earlier], responses[:, j]):
+                repeats[j] = earlier
+                break
+        else:
+            alike.append(j)
+    return repeats
