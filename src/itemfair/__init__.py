@@ -11,6 +11,7 @@ from itemfair.errors import ItemfairError as ItemfairError
 
 if TYPE_CHECKING:
     from itemfair.api.calibrate import calibrate as calibrate
+    from itemfair.api.dif import dif as dif
     from itemfair.data.load import load as load
     from itemfair.data.study import Study as Study
     from itemfair.matching.full import full_match as full_match
@@ -22,6 +23,7 @@ _HOMES = {
     "full_match": "matching.full",
     "Study": "data.study",
     "calibrate": "api.calibrate",
+    "dif": "api.dif",
     "load": "data.load",
     "simulate": "simulation.design",
 }

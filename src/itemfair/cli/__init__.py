@@ -15,6 +15,7 @@ app = App(
     version=itemfair.__version__,
     result_action="return_value",
 )
+app.command("itemfair.cli.dif:dif", name="dif")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,122 @@
+"""`itemfair.dif`: which items work differently for people of equal ability."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from itemfair.data.names import Names, select_one
+from itemfair.data.study import Study
+from itemfair.detection.detect import Detection, detect
+from itemfair.detection.method import Options
+from itemfair.detection.methods import DEFAULT_METHOD
+from itemfair.errors import InputError
+from itemfair.report import dif as words
+from itemfair.report.files import csv_writer, results_writer
+from itemfair.report.folder import write_folder
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FILES = ("items.csv", "history.csv", "results.json")
+
+
+class DifResult(Detection):
+    """The outcome of `dif`: `.table`, `.history`, `.anchors`, `.remarks` and `.settings`."""
+
+    @property
+    def sentences(self) -> dict[str, str]:
+        """One sentence for each item."""
+        return words.item_sentences(self)
+
+    def plot(self, item: str | None = None) -> "Figure":
+        """Every item's effect, or one `item` along the score that its test used."""
+        from itemfair.report import dif_plots
+
+        if item is None:
+            return dif_plots.plot_effects(self)
+        return dif_plots.plot_item(self, select_one("item", item, self.study.items))
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write items.csv, history.csv and results.json to `folder`."""
+        content = {
+            "summary": words.headline(self),
+            "remarks": self.remarks,
+            "anchors": self.anchors,
+            "anchors_in_doubt": self.anchors_in_doubt,
+            "unstable": self.unstable,
+            "items": self.table,
+            "history": self.history,
+        }
+        writers = (
+            csv_writer(self.table),
+            csv_writer(self.history),
+            results_writer("dif", self.study, self.settings, content),
+        )
+        files = dict(zip(FILES, writers, strict=True))
+        return write_folder(folder, files, inputs=self.study.source.paths)
+
+    def __repr__(self) -> str:
+        return words.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return words.as_html(self)
+
+
+def dif(
+    study: Study,
+    *,
+    method: str = DEFAULT_METHOD,
+    purify: str | None = None,
+    anchors: Names | None = None,
+    min_anchors: int | None = None,
+    max_rounds: int | None = None,
+    adjust: str | None = None,
+    alpha: float | None = None,
+    score: str | None = None,
+    test: str | None = None,
+    index: str | None = None,
+    criterion: str | None = None,
+    link: str | None = None,
+    seed: int | None = None,
+) -> DifResult:
+    """Test every item for differential item functioning. A positive effect favours the focal group.
+
+    Args:
+        study: What `itemfair.load` or `itemfair.simulate` returned.
+        method: "mh" (Mantel-Haenszel), "logistic" or "areas" (between item response curves).
+        purify: "none", "two-stage", "iterative" (the default, but "two-stage" for areas),
+            "stepwise", or one of the method's named schemes.
+        anchors: Items known to be fair. They fix the scale, with no purification.
+        min_anchors: The fewest anchors that purification may leave.
+        max_rounds: The most rounds of an iterative purification.
+        adjust: "bh" (Benjamini-Hochberg, the default), "holm" or "none".
+        alpha: The level for adjusted p-values, and for unadjusted ones in purification; 0.05.
+        score: A column to match on in place of the total score.
+        test: For logistic, the test that flags: "joint" (the default), "uniform" or "nonuniform".
+        index: For areas, the index that flags: "sa", "ua", "ssos", "usos", "wssos" or "wusos".
+        criterion: For areas, "replication" (the default) or the paper's "baseline".
+        link: For areas, "mean-sigma", "mean-mean", "haebara", "stocking-lord" or "robust".
+        seed: For areas, the seed of the simulated cut-offs.
+
+    An option that the method cannot honour raises `InputError`.
+    """
+    if not isinstance(study, Study):
+        raise InputError(
+            f"dif takes a study, not a {type(study).__name__}. "
+            "Make one with itemfair.load(data, items=..., group=..., focal=...)."
+        )
+    options = Options(
+        purify=purify,
+        anchors=anchors,
+        min_anchors=min_anchors,
+        max_rounds=max_rounds,
+        adjust=adjust,
+        alpha=alpha,
+        score=score,
+        test=test,
+        index=index,
+        criterion=criterion,
+        link=link,
+        seed=seed,
+    )
+    return DifResult(**vars(detect(study, method, options)))

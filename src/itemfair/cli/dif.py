@@ -1,0 +1,72 @@
+"""`itemfair dif`."""
+
+from pathlib import Path
+
+from itemfair.cli.study_options import StudyOptions
+
+
+def dif(
+    file: Path,
+    /,
+    *,
+    study: StudyOptions,
+    out: Path | None = None,
+    method: str | None = None,
+    purify: str | None = None,
+    anchors: str | None = None,
+    min_anchors: int | None = None,
+    max_rounds: int | None = None,
+    adjust: str | None = None,
+    alpha: float | None = None,
+    score: str | None = None,
+    test: str | None = None,
+    index: str | None = None,
+    criterion: str | None = None,
+    link: str | None = None,
+    seed: int | None = None,
+) -> None:
+    """Test every item for differential item functioning.
+
+    Args:
+        file: The response file.
+        out: A folder for items.csv, history.csv and results.json.
+        method: mh (Mantel-Haenszel), logistic, or areas (between item response curves).
+        purify: none, two-stage, iterative or stepwise. For logistic also iterative-logit. For
+            areas also lord, candell-drasgow or park-lautenschlager.
+        anchors: Items known to be fair. They fix the scale, with no purification.
+        min_anchors: The fewest anchors that purification may leave.
+        max_rounds: The most rounds of an iterative purification.
+        adjust: bh (Benjamini-Hochberg, the default), holm or none.
+        alpha: The significance level; 0.05 by default.
+        score: A column to match on in place of the total score.
+        test: For logistic, the test that flags: joint (the default), uniform or nonuniform.
+        index: For areas, the index that flags: sa, ua, ssos, usos, wssos or wusos (the default).
+        criterion: For areas, replication (the default) or the paper's baseline.
+        link: For areas, mean-sigma, mean-mean, haebara, stocking-lord or robust.
+        seed: For areas, the seed of the simulated cut-offs.
+    """
+    from itemfair.api import dif as api
+    from itemfair.report.folder import check_folder
+
+    if out is not None:
+        check_folder(out, api.FILES, inputs=[str(file)])
+    result = api.dif(
+        study.load(file),
+        method=api.DEFAULT_METHOD if method is None else method,
+        purify=purify,
+        anchors=anchors,
+        min_anchors=min_anchors,
+        max_rounds=max_rounds,
+        adjust=adjust,
+        alpha=alpha,
+        score=score,
+        test=test,
+        index=index,
+        criterion=criterion,
+        link=link,
+        seed=seed,
+    )
+    saved = None if out is None else result.save(out)
+    print(result)
+    if saved:
+        print(f"\nSaved {', '.join(api.FILES)} in {saved}")

@@ -1,0 +1,109 @@
+"""What a DIF method is given, and what it hands back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from itemfair.arrays import Floats, Mask
+from itemfair.data.names import Names
+from itemfair.data.study import Study
+from itemfair.detection.purification import LOOPS, Evidence
+from itemfair.stats.pvalues import check_alpha
+
+PLAIN_SCHEMES = {loop: loop for loop in LOOPS}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The options of `itemfair.dif`. None stands for one that was not given."""
+
+    purify: str | None = None
+    anchors: Names | None = None
+    min_anchors: int | None = None
+    max_rounds: int | None = None
+    adjust: str | None = None
+    alpha: float | None = None
+    score: str | None = None
+    test: str | None = None
+    index: str | None = None
+    criterion: str | None = None
+    link: str | None = None
+    seed: int | None = None
+
+    @property
+    def level(self) -> float:
+        return check_alpha(0.05 if self.alpha is None else self.alpha)
+
+
+SHARED_OPTIONS = ("purify", "anchors", "min_anchors", "max_rounds", "adjust", "alpha")
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Mean item scores along the measure that the test matched on, as items x groups x points.
+
+    Observed means come with the number of `people` behind each; fitted curves have none.
+    """
+
+    axis: str
+    points: Floats
+    means: Floats
+    people: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ItemTests(Evidence):
+    """One round of tests, an entry an item.
+
+    A positive `effect` favours the focal group, unless the item is `crossing` and favours neither.
+    `sizes` holds the class that an item has if it is flagged. `notes` says why an item could not
+    be tested, or what else a reader must know. `people` is items x groups, and `columns` are the
+    method's own additions to the table.
+    """
+
+    df: Floats
+    effect: Floats
+    effect_se: Floats
+    sizes: Sequence[str]
+    notes: Sequence[str]
+    people: Floats
+    curves: Curves
+    crossing: Mask | None = None
+    columns: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Procedure:
+    """A method made ready for one study. `test` maps a mask of anchors to a round of tests.
+
+    Only `eligible` items may anchor. Purification begins from `start` and keeps `min_anchors`,
+    where the method sets them. `settings` are its own options as it resolved them, and `remarks`
+    are sentences for the reader.
+    """
+
+    test: Callable[[Mask], ItemTests]
+    eligible: Mask
+    start: Mask | None = None
+    min_anchors: int | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    remarks: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """A row of the method table.
+
+    `prepare` gets the options with `purify` filled in. `options` names those that the
+    method takes besides `SHARED_OPTIONS`, and `supports` the features of `Study.require` that it
+    honours. `schemes` maps each value of `purify` to the loop that runs it. `effect` names the unit
+    of the effect, and `unflagged_size` is the class of an item that is not flagged.
+    """
+
+    title: str
+    effect: str
+    prepare: Callable[[Study, Options], Procedure]
+    options: tuple[str, ...] = ()
+    supports: tuple[str, ...] = ()
+    schemes: Mapping[str, str] = field(default_factory=PLAIN_SCHEMES.copy)
+    default_scheme: str = "iterative"
+    unflagged_size: str = "A"

@@ -1,0 +1,16 @@
+"""The table of DIF methods. Each is the `METHOD` of a module here, imported when it is used."""
+
+from importlib import import_module
+
+from itemfair.detection.method import Method
+
+DEFAULT_METHOD = "mh"
+
+METHODS = {
+    "mh": "mantel_haenszel",
+    "logistic": "logistic",
+}
+
+
+def find_method(name: str) -> Method:
+    return import_module(f"itemfair.detection.{METHODS[name]}").METHOD
