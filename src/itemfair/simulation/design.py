@@ -52,10 +52,8 @@ def simulate(
     logit in both groups. A prognostic item has the same from one more covariate, which acts on
     ability but not on the group.
     """
-    counts = [
-        _count(name, value, n_items)
-        for name, value in dict(biased=biased, confounded=confounded, prognostic=prognostic).items()
-    ]
+    affected = {"biased": biased, "confounded": confounded, "prognostic": prognostic}
+    counts = [_count(name, value, n_items) for name, value in affected.items()]
     sizes = _sizes(n_people, n_reference, n_focal)
     _require(n_items >= 2, f"n_items is {n_items}. Give 2 or more.")
     _require(sum(sizes) * n_items <= _MAX_ANSWERS, "That is over 2 billion answers. Ask for fewer.")

@@ -1,0 +1,128 @@
+"""Balance a study's groups on their covariates. No item score has a say, beyond breaking ties."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.study import Study
+from itemfair.errors import InputError
+from itemfair.matching import balance, line
+from itemfair.matching.full import check_caliper, checked_limits
+from itemfair.matching.labels import exact_blocks, given_sets
+from itemfair.matching.mahalanobis import mahalanobis_sets
+from itemfair.matching.options import N_STRATA, PAIR_CALIPER, BalanceOptions
+from itemfair.matching.propensity import fit_propensity
+from itemfair.matching.terms import Terms, model_terms
+from itemfair.matching.ties import neutral_order
+from itemfair.matching.weights import Weights, focal_shares, weights_from_shares
+
+
+@dataclass(frozen=True)
+class Matching:
+    """A balanced design, with arrays in the order of the study's people.
+
+    `weights` leave out the sampling weights; `overlap_weights` include them. `sets` is None for
+    a method that forms none. `problems` is empty if differences can be attributed to the groups.
+    """
+
+    options: BalanceOptions
+    propensity: Floats
+    sets: Ints | None
+    weights: Weights
+    overlap_weights: Floats
+    table: pl.DataFrame
+    overlap: balance.Overlap
+    notes: tuple[str, ...]
+    problems: tuple[str, ...]
+
+
+def balance_groups(study: Study, options: BalanceOptions) -> Matching:
+    """Fit the propensity score, form sets or weights, and check the balance that they give."""
+    if not study.covariates and options.sets is None and not options.exact:
+        raise InputError(
+            "Without covariates the groups cannot be balanced, so attribution to bias or impact is "
+            "impossible. Name background columns with covariates=, or test plain DIF with dif."
+        )
+    sampling = np.ones(study.n_people) if study.design.weights is None else study.design.weights
+    sampling = sampling / sampling.mean()
+    blocks = exact_blocks(study, options.exact)
+
+    # One orientation and one order of people, so that neither can change the last digit of a score.
+    sizes = np.bincount(study.groups, minlength=2)
+    swapped = (sizes[1], study.focal) > (sizes[0], study.reference)
+    side = study.is_focal != swapped
+    columns = [side * 1.0, sampling.round(9), *(each.values for each in study.covariates)]
+    order = neutral_order(study.responses, columns + ([] if blocks is None else [blocks * 1.0]))
+    restore = np.empty_like(order)
+    restore[order] = np.arange(len(order))
+
+    covariates = [replace(each, values=each.values[order]) for each in study.covariates]
+    terms = model_terms(
+        covariates, study.n_people, squares=options.squares, interactions=options.interactions
+    )
+    side, blocks = side[order], None if blocks is None else blocks[order]
+    propensity = fit_propensity(terms, covariates, side, sampling[order])
+    scores = (1 - propensity.scores if swapped else propensity.scores)[restore]
+
+    sets, ties = None, None
+    if options.sets is not None:
+        sets = given_sets(study, options.sets)
+    elif options.balance not in ("overlap", "adjustment"):
+        sets, ties = _form_sets(options, terms, propensity.scores, side, blocks, swapped)
+        sets = sets[restore]
+    shares = scores if sets is None else focal_shares(sets, study.is_focal)
+    weights = weights_from_shares(shares, study.is_focal)
+    if ties is not None:
+        weights = Weights(*(ties.mean_of_ties(w[order])[restore] for w in vars(weights).values()))
+
+    after = weights.overlap * sampling
+    table = balance.balance_table(study.covariates, study.is_focal, sampling, after)
+    overlap = balance.describe_overlap(scores, study.is_focal, sampling, after)
+    problems = balance.balance_problems(table, overlap, study.labels, propensity.separators)
+    notes = terms.notes
+    if propensity.separators and overlap.common_range is not None:
+        notes += (
+            f"{', '.join(propensity.separators)}: people with this value, or beyond the other "
+            "group's range, are all in one group, so the comparison says next to nothing of them.",
+        )
+    return Matching(options, scores, sets, weights, after, table, overlap, notes, problems)
+
+
+def _form_sets(
+    options: BalanceOptions,
+    terms: Terms,
+    scores: Floats,
+    side: Mask,
+    blocks: Ints | None,
+    swapped: bool,
+) -> tuple[Ints, line.Line | None]:
+    """The sets, and for full matching the line on which tied people share their weights."""
+    if options.balance == "strata":
+        return _strata(scores, side, blocks, int(options.n_strata or N_STRATA)), None
+    width = check_caliper(options.caliper)
+    if width is None:
+        width = np.inf if options.balance == "full" else PAIR_CALIPER
+    caliper = width if width == np.inf else width * float(scores.std(ddof=1))
+    if options.balance == "mahalanobis":
+        return mahalanobis_sets(terms.matrix, scores, side, blocks, caliper), None
+    laid_out = line.lay_out(scores, side, blocks, caliper)
+    if options.balance == "pair":
+        return line.pair_sets(laid_out), None
+    limits = checked_limits(laid_out, options.max_reference, options.max_focal, swapped=swapped)
+    return line.full_sets(laid_out, *limits), laid_out
+
+
+def _strata(scores: Floats, side: Mask, blocks: Ints | None, n_strata: int) -> Ints:
+    """Cut at quantiles of the score. Tied people stay together, placed by their middle rank."""
+    _, values, counts = np.unique(scores, return_inverse=True, return_counts=True)
+    middle_ranks = (np.cumsum(counts) - counts / 2) / len(scores)
+    strata = (middle_ranks * min(n_strata, len(scores))).astype(np.int64)[values]
+    if blocks is not None:
+        strata = np.unique(blocks * len(scores) + strata, return_inverse=True)[1]
+    shares = focal_shares(strata, side)
+    mixed = (shares > 0) & (shares < 1)
+    sets = np.full(len(scores), line.UNMATCHED)
+    sets[mixed] = np.unique(strata[mixed], return_inverse=True)[1]
+    return sets

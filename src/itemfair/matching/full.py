@@ -1,0 +1,81 @@
+"""Optimal full matching on arrays, with its options checked."""
+
+import math
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from itemfair.arrays import Ints
+from itemfair.errors import InputError
+from itemfair.matching.line import Line, full_sets, lay_out, least_limit
+
+
+def full_match(
+    scores: ArrayLike,
+    is_focal: ArrayLike,
+    max_reference: int | None = None,
+    max_focal: int | None = None,
+    *,
+    caliper: float | None = None,
+    exact: ArrayLike | None = None,
+) -> Ints:
+    """Return a set number for each person, so that the total distance within sets is least.
+
+    A set holds one focal person and up to `max_reference` reference people, or one reference
+    person and up to `max_focal` focal people. Partners are at most `caliper` apart, in the units
+    of `scores`, and share their label in `exact`. A person with no possible partner gets -1.
+    Tied people of one group are interchangeable and fill their sets in input order.
+    """
+    try:
+        values = np.asarray(scores, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"scores must be numbers: {error}.") from error
+    focal = np.asarray(is_focal)
+    labels = None if exact is None else np.asarray(exact)
+    for name, array in (("scores", values), ("is_focal", focal), ("exact", labels)):
+        if array is not None and array.shape != (values.size,):
+            raise InputError(f"{name} has shape {array.shape}. Give one value for each person.")
+    if not np.isfinite(values).all():
+        row = np.flatnonzero(~np.isfinite(values))[0]
+        raise InputError(f"scores[{row}] is {values[row]}. Give everyone a finite score.")
+    if not (known := np.isin(focal, (0, 1))).all():
+        raise InputError(f"is_focal holds {focal[~known][0]}. Give True or False for each person.")
+    focal = focal.astype(bool)
+    if focal.all() or not focal.any():
+        raise InputError("is_focal holds one group only. Matching needs people of both.")
+    blocks = None
+    if labels is not None:
+        comparable = labels.astype(str) if labels.dtype == object else labels
+        blocks = np.unique(comparable, return_inverse=True)[1]
+    line = lay_out(values, focal, blocks, check_caliper(caliper))
+    return full_sets(line, *checked_limits(line, max_reference, max_focal))
+
+
+def check_caliper(caliper: float | None) -> float | None:
+    if caliper is not None and not (isinstance(caliper, Real) and caliper >= 0):
+        raise InputError(f"caliper is {caliper!r}. Give a distance of 0 or more.")
+    return caliper
+
+
+def checked_limits(
+    line: Line, max_reference: int | None, max_focal: int | None, *, swapped: bool = False
+) -> tuple[int, int]:
+    """The limits for `full_sets`. `swapped` says that the line calls the reference group focal."""
+    limits = []
+    for group, limit in (("reference", max_reference), ("focal", max_focal)):
+        of_focal = (group == "focal") != swapped
+        size = max(np.count_nonzero(line.is_focal == of_focal), 1)
+        if limit is None or limit == math.inf:
+            limit = size
+        if not (isinstance(limit, Real) and limit >= 1 and float(limit).is_integer()):
+            raise InputError(f"max_{group} is {limit!r}. Give a whole number of 1 or more.")
+        limit = min(int(limit), size)
+        least = least_limit(line, of_focal=of_focal, at_least=limit)
+        if least > limit:
+            raise InputError(
+                f"max_{group}={limit} is infeasible: it leaves {group} people without a set. "
+                f"The feasible range is {least} to {size}. Give at least {least}, or no limit."
+            )
+        limits.append(limit)
+    return (limits[1], limits[0]) if swapped else (limits[0], limits[1])
