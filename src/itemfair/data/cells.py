@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,7 @@ _NUMBER = {
     ".": r"^[+-]?(([0-9]+|[1-9][0-9]{0,2}([, '][0-9]{3})+)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$",
     ",": r"^[+-]?(([0-9]+|[1-9][0-9]{0,2}([. '][0-9]{3})+)(,[0-9]*)?|,[0-9]+)([eE][+-]?[0-9]+)?$",
 }
+_ROUGHLY_A_NUMBER = r"^[\s+-]*[\d\s.,]+([eE][+-]?\d+)?$"
 _THOUSANDS = {".": "[, ']", ",": "[. ']"}
 
 
@@ -72,6 +74,8 @@ class CellReader:
         )
 
     def _numbers(self, texts: pl.Series) -> Floats:
+        if len(texts) <= FEW_VALUES and not any(map(str.isdigit, "".join(texts.drop_nulls()))):
+            return np.full(len(texts), np.nan)
         numbers = texts.cast(pl.Float64, strict=False)
         if numbers.null_count() > texts.null_count() or not self._is_plain(texts):
             texts = _normalised(texts)
@@ -134,11 +138,19 @@ def _votes(texts: pl.Series) -> dict[str, int]:
     return {".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}
 
 
+def many_values(texts: pl.Series) -> Literal["numbers", "words"] | None:
+    """What the first cells hold, if they are too varied to be answers or categories."""
+    first = texts.head(200).unique()
+    if len(first) <= FEW_VALUES:
+        return None
+    return "numbers" if 2 * first.str.contains(_ROUGHLY_A_NUMBER).sum() > len(first) else "words"
+
+
 def _dictionary(series: pl.Series) -> tuple[pl.Series, Ints]:
-    """The texts to read, distinct if they are few, and each cell's place among them."""
+    """The texts to read, distinct unless they are measures, and each cell's place among them."""
     if series.dtype not in (pl.Categorical, pl.Enum):
         series = series.cast(pl.String)
-        if series.head(200).n_unique() > FEW_VALUES:
+        if many_values(series) == "numbers":
             return series, np.arange(len(series))
         series = series.cast(pl.Categorical)
     physical = series.to_physical().to_numpy()

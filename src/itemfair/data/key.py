@@ -83,7 +83,7 @@ def _pairs_of_table(
             answers or table.columns[1:],
         )
     known = set(map(fold, columns))
-    if table.n_rows == 1 and any(fold(name) in known for name in texts):
+    if table.n_rows == 1 and sum(fold(name) in known for name in texts) > 1:
         return [(name, cells[0]) for name, cells in texts.items()]
     if not (names and answers):
         raise InputError(

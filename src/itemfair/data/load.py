@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from itemfair.data.codes import Code, Declared
+from itemfair.data.codes import Declared
 from itemfair.data.column import Column
 from itemfair.data.covariates import read_covariate
 from itemfair.data.design import (
@@ -26,9 +26,6 @@ from itemfair.data.source import as_json, content_hash, file_hash, other_columns
 from itemfair.data.study import Source, Study
 from itemfair.data.suspects import check_items
 from itemfair.data.unanswered import check_link, settle
-from itemfair.errors import InputError
-
-_TRAILING = Code.parse("trailing")
 
 
 def load(
@@ -125,7 +122,6 @@ def load(
         right,
         select("reverse", reverse, columns),
     )
-    trailing = _TRAILING in map(Code.parse, declared["not_reached"].bare)
     covariates = select("covariates", covariates, columns)
     categorical = select("categorical", categorical, columns)
     booklet = None if booklet is None else select_one("booklet", booklet, columns)
@@ -145,11 +141,6 @@ def load(
         "booklet": [booklet],
     }
     check_roles(names, pretest, roles, categorical, rules, design_columns)
-    if trailing and booklet:
-        raise InputError(
-            "not_reached='trailing' needs one item order, but booklets differ. Give the code for "
-            "not reached."
-        )
 
     @cache
     def read(name: str) -> Column:
@@ -163,7 +154,7 @@ def load(
     check = [f"Read {people(table.n_rows)} from {table.name}.", *table.notes, *groups.notes]
     scores = score_items(table, names, rows, rules)
     booklets = None if booklet is None else number_units(read(booklet).take(rows))
-    responses, unanswered = settle(scores.cells, groups.index, booklets, trailing=trailing)
+    responses, unanswered = settle(scores.cells, names, groups.index, booklets, rules)
     members, answers = groups.index, scores.answers
     if responses.min() < 0 and not (answered := responses.max(axis=1) >= 0).all():
         check.append(f"Left out {people((~answered).sum())} with no score on any item.")

@@ -10,7 +10,7 @@ from itemfair.arrays import Ints
 from itemfair.data.codes import BLANK, Code, Declared, Value, show
 from itemfair.data.column import Column, Metadata
 from itemfair.data.key import mark_answers
-from itemfair.data.names import counted, fold, listing
+from itemfair.data.names import counted, fold, listing, people
 from itemfair.data.strays import stray_scores
 from itemfair.data.study import Answers
 from itemfair.data.table import Table
@@ -32,6 +32,12 @@ class Rules:
     order: Declared
     key: Mapping[str, Sequence[str]]
     reverse: Sequence[str]
+
+    def blank_means(self, item: str) -> int:
+        for option in ("omitted", "not_reached"):
+            if BLANK in self.declared[option].codes(item, is_item=True):
+                return _REASONS[option]
+        return BLANK_CELL
 
 
 @dataclass(frozen=True)
@@ -113,12 +119,8 @@ def _collect(column: Column, rules: Rules) -> _Item:
         else:
             places.append(len(kept))
             kept.append(k)
-    blank = next(
-        (_REASONS[option] for option in ("omitted", "not_reached") if BLANK in codes[option]),
-        BLANK_CELL,
-    )
     values = [tally.values[k] for k in kept]
-    cells = tally.spread(places, blank, np.int16)
+    cells = tally.spread(places, BLANK_CELL, np.int16)
     return _Item(
         column.name,
         values,
@@ -218,7 +220,8 @@ def _refuse_strays(items: list[_Item], rules: Rules) -> None:
         and set(item.values) <= {*range(10), 77, 88, 96, 97, 98, 99}
     ]
     for group in filter(None, (plain, numbered)):
-        strays = stray_scores([[float(value) for value in item.values] for item in group])
+        values = [[float(value) for value in item.values] for item in group]
+        strays = stray_scores(values, [sum(item.counts) for item in group])
         found = {
             item.name: {value: item.counts[item.values.index(value)] for value in apart}
             for item, apart in zip(group, strays, strict=True)
@@ -236,7 +239,7 @@ def _refuse_strays(items: list[_Item], rules: Rules) -> None:
             also = f" The same goes for {listing(list(found)[1:], 6)}." if len(found) > 1 else ""
             raise InputError(
                 f"{name} has "
-                f"{listing(f'{show(value)} ({n:,} times)' for value, n in first.items())}, apart "
+                f"{listing(f'{show(value)} ({people(n)})' for value, n in first.items())}, apart "
                 f"from its other scores.{also} Declare codes with missing=[{codes}], or with "
                 "omitted= if they score 0. If they are real, list the scale with order=, or say "
                 f"missing={{{name!r}: []}}."

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from itemfair.data.cells import many_values
 from itemfair.data.column import Column
 from itemfair.data.readers import FRAME
 from itemfair.data.study import Study
 from itemfair.data.table import Table
 from itemfair.errors import InputError
+
+_LONG_LIST = 10_000
 
 
 def file_hash(path: Path) -> str:
@@ -68,27 +71,30 @@ def other_columns(
     table: Table, items: Sequence[str], id: str | None, read: Callable[[str], Column]
 ) -> pl.DataFrame:
     """Every column that is not an item, with numbers as numbers and missing codes as null."""
-    columns, skipped = [], {*items, *table.unusable}
-    for name, series in table.cells.items():
-        if name in skipped:
-            continue
-        # An ID keeps its leading zeros, and names or comments are too many to tidy.
-        if not (name == id or _is_free_text(series)):
-            try:
-                series = read(name).series()
-            except InputError:
-                # A column that no option names may hold anything.
-                series = series.cast(pl.String) if series.dtype == pl.Categorical else series
-        elif series.dtype in (pl.String, pl.Categorical):
-            series = series.cast(pl.String).str.strip_chars()
-        elif series.dtype.is_float():
-            series = read(name).series()
-        columns.append(series)
-    return pl.DataFrame(columns)
+    skipped = {*items, *table.unusable}
+    return pl.DataFrame(
+        [
+            _typed(series, name == id, read)
+            for name, series in table.cells.items()
+            if name not in skipped
+        ]
+    )
 
 
-def _is_free_text(series: pl.Series) -> bool:
-    if series.dtype != pl.String or len(series) < 10_000:
-        return False
-    first = series.head(1000)
-    return first.filter(first.str.contains(r"^\pL")).n_unique() > 500
+def _typed(series: pl.Series, is_id: bool, read: Callable[[str], Column]) -> pl.Series:
+    if series.dtype in (pl.String, pl.Categorical):
+        # An ID keeps its leading zeros, and a long list of names is not worth tidying.
+        is_long_list = (
+            len(series) > _LONG_LIST
+            and series.dtype == pl.String
+            and many_values(series) == "words"
+        )
+        if is_id or (is_long_list and series.n_unique() > _LONG_LIST):
+            return series.cast(pl.String).str.strip_chars()
+    elif not series.dtype.is_numeric() or (is_id and series.dtype.is_integer()):
+        return series
+    try:
+        return read(series.name).series()
+    except InputError:
+        # A column that no option names may hold anything.
+        return series

@@ -1,11 +1,13 @@
 """Finding missing-value codes that nobody declared, before they pass for scores or measures."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
 
+_FEW_ANSWERS = 30
 _SMALL_CODES = (7, 8, 9)
 _CODES = frozenset(
     [*_SMALL_CODES, 66, 77, 88, 666, 777, 888, 6666, 7777, 8888, 77777, 88888]
@@ -17,49 +19,49 @@ def _is_code(value: float) -> bool:
     return abs(value) in _CODES or value in (-1, -2, -3, -4, -5, -6)
 
 
-def stray_scores(items: Sequence[Sequence[float]]) -> list[list[float]]:
+def stray_scores(items: Sequence[Sequence[float]], n_answers: Sequence[int]) -> list[list[float]]:
     """For each item's sorted distinct values, those that stand apart from its other scores.
 
-    A conventional code is apart after any gap, and another value after a gap as wide as the scale.
-    A gap is forgiven where other items show that the scale runs through it.
+    A conventional code is apart after any gap, and another value after a gap wider than the scores
+    on either side. A gap is forgiven where other items show that the scale runs through it.
     """
-    reaches = np.array([_reach(values) for values in items])
+    pooled = {value for values in items for value in values}
+    # A scale from -3 to 3 has negative scores. So few run -1, 0, 1 that these must be declared.
+    floor = -max(pooled) if {-2, -1, 1, 2} <= pooled else 0
+    scores = [[value for value in values if value >= 0] for values in items]
+    reaches = np.array([(own[: _first_apart(own, ())] or [0])[-1] for own in scores])
     strays = []
-    for values in items:
-        lowest = min((value for value in values if value >= 0), default=0)
-        # A scale from -3 to 3 has negative scores; so few have -1, 0, 1 that it must be declared.
-        mirrored = (
-            reaches.max()
-            if reaches.max() >= 2 and any(-2 in other and -1 in other for other in items)
-            else 0
-        )
-        apart = [value for value in values if value < -mirrored]
-        scores = [value for value in values if value >= lowest]
-        for k in range(1, len(scores)):
-            value, gap = scores[k], scores[k] - scores[k - 1]
-            if gap < 2:
+    for values, own, n in zip(items, scores, n_answers, strict=True):
+        forgiven = []
+        for below, value in pairwise(own):
+            if value - below == 1:
                 continue
             share_through = (reaches >= value).mean()
-            forgiven = scores[k - 1] > 1 and (
-                share_through >= 0.25 or (gap == 2 and share_through > 0)
-            )
-            conventional = all(map(_is_code, scores[k:]))
-            far = gap > (max(2, scores[k - 1] - lowest) if k > 1 else 10)
-            if (conventional or far) and not forgiven:
-                apart += scores[k:]
-                break
-        strays.append(apart if scores or not all(map(_is_code, values)) else list(values))
+            is_plainly_binary = below <= 1 and n >= _FEW_ANSWERS and _is_code(value)
+            is_chance = (value - below == 2 or n < _FEW_ANSWERS) and share_through > 0
+            if is_chance or (share_through >= 0.25 and not is_plainly_binary):
+                forgiven.append(value)
+        negative = [
+            value
+            for value in values
+            if value < 0 and (value < floor or not _runs_to_zero(value, pooled))
+        ]
+        strays.append(negative + own[_first_apart(own, forgiven) :])
     return strays
 
 
-def _reach(values: Sequence[float]) -> float:
-    """The highest score that an item reaches before a wide gap, or a gap to conventional codes."""
-    scores = [value for value in values if value >= 0]
+def _runs_to_zero(value: float, pooled: set[float]) -> bool:
+    return all(score in pooled for score in range(int(value), 0))
+
+
+def _first_apart(scores: Sequence[float], forgiven: Sequence[float]) -> int:
     for k in range(1, len(scores)):
         gap = scores[k] - scores[k - 1]
-        if gap > 3 or (gap > 1 and all(map(_is_code, scores[k:]))):
-            return scores[k - 1]
-    return scores[-1] if scores else 0
+        spans = (scores[k - 1] - scores[0] or 10, scores[-1] - scores[k])
+        is_apart = gap > max(2, *spans) or (gap > 1 and all(map(_is_code, scores[k:])))
+        if is_apart and scores[k] not in forgiven:
+            return k
+    return len(scores)
 
 
 def stray_measures(values: Floats) -> tuple[dict[float, int], dict[float, int]]:
@@ -77,10 +79,11 @@ def stray_measures(values: Floats) -> tuple[dict[float, int], dict[float, int]]:
         low += 1
     while high > low + 1 and distinct[high - 1] in _CODES:
         high -= 1
-    # A run of scores such as 6, 7, 8, 9 or -2, -1, 0 belongs to the column.
+    # A run such as 6, 7, 8, 9 belongs to the column, and so does -2, -1, 0 unless it is lopsided.
+    lopsided = distinct[low] >= 0 and distinct[high - 1] > 4 * distinct[0] ** 2
     while high < len(distinct) and distinct[high] - distinct[high - 1] <= 1:
         high += 1
-    while low > 0 and distinct[low] - distinct[low - 1] <= 1:
+    while low > 0 and distinct[low] - distinct[low - 1] <= 1 and not lopsided:
         low -= 1
     if high - low < 2:
         return {}, {}
@@ -99,7 +102,10 @@ def _beyond_belief(code: float, count: int, others: Floats, counts: Ints) -> boo
         ends_abruptly = counts[-1] >= max(10, 0.05 * counts.sum())
         return bool(is_answer_list and ends_abruptly and count < 0.15 * counts.sum())
     if code < 0 <= others[0]:
-        return True
+        # Where the values thin out towards 0, the tail may simply go on below it.
+        n_at_floor = counts[others <= others[0] + span / 20].sum()
+        has_floor = n_at_floor >= max(5, 0.02 * counts.sum()) and (code <= -7 or span > 4 * code**2)
+        return bool(has_floor or gap > max(3, span / 4) or count >= 5 + 2 * counts[0])
     if code % 100 > 95 and gap >= 5 and count >= 5:
         return True
     is_repeated_among_fractions = count > 2 and (others % 1 != 0).mean() > 0.5

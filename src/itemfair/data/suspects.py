@@ -10,7 +10,7 @@ from itemfair.errors import InputError
 
 _CHUNK_CELLS = 250_000
 _MIN_ITEMS = 5
-_AGAINST, _AGAINST_Z = -0.25, -4.5
+_AGAINST, _AGAINST_Z = -0.25, -3.5
 _WEAK, _MIN_PEOPLE = 0.1, 100
 
 
@@ -41,18 +41,23 @@ def check_items(
     correlations = scores.rest_correlations(scored)
     if (correlations < 0).any() and (core := scores.majority(scored)) is not None:
         correlations = scores.rest_correlations(core)
-        z = np.arctanh(correlations.clip(-0.999, 0.999)) * np.sqrt(np.maximum(n - 3, 0))
-        if (against := scored & (correlations < _AGAINST) & (z < _AGAINST_Z)).any():
+        against = scored & (correlations < _AGAINST) & (_fisher_z(correlations, n) < _AGAINST_Z)
+        if against.any():
             raise InputError(
                 "These items run against the rest of the test, by their correlation with it: "
                 f"{_with_values(names[against], correlations[against], 50)}. Name reverse-keyed "
                 f"items with reverse={','.join(names[against][:50])!r}, or correct their key, or "
                 "leave them out of items=."
             )
-    if (weak := (n_used > 1) & (n >= _MIN_PEOPLE) & (correlations < _WEAK)).any():
+    is_telling = (n >= _MIN_PEOPLE) | (_fisher_z(correlations, n) < -2)
+    if (weak := (n_used > 1) & is_telling & (correlations < _WEAK)).any():
         found = _with_values(names[weak], correlations[weak], 12)
         notes.append(f"Weakly related to the rest of the test, so check the scoring: {found}.")
     return notes
+
+
+def _fisher_z(correlations: Floats, n: Ints) -> Floats:
+    return np.arctanh(correlations.clip(-0.999, 0.999)) * np.sqrt(np.maximum(n - 3, 0))
 
 
 def _with_values(names: np.ndarray, correlations: Floats, limit: int) -> str:

@@ -84,7 +84,7 @@ def find_header(
     Titles and export details above a table are narrower than the table.
     """
     names = set(map(fold, wanted))
-    widths = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
+    widths = [len(row) - row.count("") - row.count(None) for row in rows]
     widest = max(widths, default=0)
     best = None
     for k, row in enumerate(rows):

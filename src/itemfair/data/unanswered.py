@@ -5,11 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from itemfair.arrays import Ints
+from itemfair.data.codes import Code
 from itemfair.data.names import counted, listing
-from itemfair.data.scoring import BLANK_CELL, NOT_GIVEN, NOT_REACHED, OMITTED
+from itemfair.data.scoring import BLANK_CELL, NOT_GIVEN, NOT_REACHED, OMITTED, Rules
 from itemfair.data.study import MISSING
 from itemfair.errors import InputError
 
+_TRAILING = Code.parse("trailing")
+_ITEMS_PROBED, _EXPECTED_OVERLAP = 50, 15
 _SENTENCES = {
     NOT_GIVEN: "Not given, so without a score: {}.",
     BLANK_CELL: "Blank, so without a score and not counted as wrong: {}.",
@@ -19,23 +22,28 @@ _SENTENCES = {
 
 
 def settle(
-    cells: Ints, groups: Ints, booklets: Ints | None, *, trailing: bool
+    cells: Ints, items: Sequence[str], groups: Ints, booklets: Ints | None, rules: Rules
 ) -> tuple[Ints, list[str]]:
     """Turn items x people `cells` into people x items responses, and count each reason."""
+    trailing = _TRAILING in map(Code.parse, rules.declared["not_reached"].bare)
+    if trailing and booklets is not None:
+        raise InputError(
+            "not_reached='trailing' needs one item order, but booklets differ. Give the code for "
+            "not reached."
+        )
     if cells.min() >= 0:
         return np.ascontiguousarray(cells.T), []
-    for sitting in (booklets, groups):
-        if sitting is not None:
-            _mark_not_given(cells, sitting)
+    _mark_not_given(cells, groups)
+    meanings = np.array([rules.blank_means(item) for item in items])
+    if booklets is not None:
+        _mark_not_given(cells, booklets)
+    elif (meanings == OMITTED).any():
+        _refuse_hidden_booklets(cells, items, np.flatnonzero(meanings == OMITTED))
+    for row, meaning in zip(cells, meanings, strict=True):
+        row[row == BLANK_CELL] = meaning
     if trailing:
         _mark_trailing(cells)
     counts = np.sum([np.bincount(-row[row < 0], minlength=1 - NOT_REACHED) for row in cells], 0)
-    n_given = cells.size - counts[-NOT_GIVEN]
-    if booklets is None and 2 * counts[-OMITTED] > n_given:
-        raise InputError(
-            f"omitted= would score {counts[-OMITTED] / n_given:.0%} of all answers as wrong. If "
-            "people took different forms, name the column that says which with booklet=."
-        )
     for row in cells:
         row[row == OMITTED] = 0
         np.maximum(row, MISSING, out=row)
@@ -48,11 +56,28 @@ def settle(
 
 
 def _mark_not_given(cells: Ints, sitting: Ints) -> None:
-    """An item that nobody in a booklet or a group answered was not given to them."""
+    """An item that nobody in a booklet or a group answered or omitted was not given to them."""
+    n_sittings = int(sitting.max()) + 1
     for row in cells:
-        answered = np.bincount(sitting[row >= 0], minlength=int(sitting.max()) + 1) > 0
-        if not answered.all():
-            row[~answered[sitting]] = NOT_GIVEN
+        given = np.bincount(sitting[(row >= 0) | (row == OMITTED)], minlength=n_sittings) > 0
+        if not given.all():
+            row[~given[sitting] & (row == BLANK_CELL)] = NOT_GIVEN
+
+
+def _refuse_hidden_booklets(cells: Ints, items: Sequence[str], omitting: Ints) -> None:
+    """Blanks are no omissions if everyone who answered one item left another blank."""
+    answered = np.packbits(cells >= 0, axis=1)
+    for j in omitting[:: 1 + len(omitting) // _ITEMS_PROBED]:
+        blank = cells[j] == BLANK_CELL
+        share_answered = 1 - blank.sum() / max(1, (cells[j] != NOT_GIVEN).sum())
+        expected = share_answered * np.bitwise_count(answered & np.packbits(blank)).sum(axis=1)
+        apart = ~(answered & answered[j]).any(axis=1) & (expected > _EXPECTED_OVERLAP)
+        if apart.any():
+            raise InputError(
+                f"Nobody answered both {items[j]} and {items[int(apart.argmax())]}, so people "
+                "took different forms, and omitted='blank' would score as wrong what they were "
+                "never given. Name the column of forms with booklet=."
+            )
 
 
 def _mark_trailing(cells: Ints) -> None:
