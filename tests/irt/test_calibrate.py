@@ -72,6 +72,7 @@ def test_every_container_gives_the_same_table():
         (pl.DataFrame({"q": ["A", "B"], "r": [0, 1]}), {}, "q holds 'A', 'B'"),
         (pd.DataFrame(ANSWERS, columns=list("aabcde")), {}, "its own name"),
         (ANSWERS[:, 0], {}, "a row a person"),
+        (ANSWERS.T, {}, "400 columns and only 6 rows"),
         ("answers.csv", {}, "itemfair.load"),
         (ANSWERS[:0], {}, "a row a person"),
         (ANSWERS[:, :2], {}, "at least 3 items"),

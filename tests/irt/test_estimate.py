@@ -193,6 +193,26 @@ def test_tiny_samples_converge_to_a_maximum_or_say_that_they_did_not(model):
             assert np.nanmin(fit.covariance.diagonal()) > 0
 
 
+def test_a_score_held_by_one_light_person_is_no_failure():
+    answers, weights = draw(20_000, [4] * 5), np.ones(20_000)
+    rare = np.flatnonzero(answers[:, 0] == 1)
+    answers[rare[1:], 0], weights[rare[0]] = 2, 0.01
+    fit = fit_items(answers, model="graded", weights=weights)
+    assert fit.converged
+    assert np.sqrt(fit.covariance.diagonal()).max() < 0.1
+
+
+def test_intervals_cover_known_slopes_and_intercepts():
+    rng = np.random.default_rng(5)
+    truth = np.column_stack([rng.uniform(0.7, 2, 20), rng.normal(size=20)])
+    z = []
+    for _ in range(100):
+        logits = rng.normal(size=(1000, 1)) * truth[:, 0] + truth[:, 1]
+        fit = fit_items(logits > rng.logistic(size=logits.shape))
+        z.append((fit.parameters() - truth).ravel() / np.sqrt(fit.covariance.diagonal()))
+    assert 0.935 < np.mean(np.abs(z) < 1.96) < 0.965
+
+
 def test_groups_without_a_common_item_are_refused():
     answers, groups = draw(400, [2] * 8), np.arange(400) % 2
     with pytest.raises(InputError, match="shares no item"):

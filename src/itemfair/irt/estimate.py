@@ -15,12 +15,12 @@ from itemfair.irt.fit import Fit
 from itemfair.irt.layout import Layout, lay_out
 from itemfair.irt.likelihood import FixedAbilityLikelihood, Likelihood, MarginalLikelihood
 from itemfair.irt.models import GUESSING, MODELS, ORDINAL_MODELS, Priors
-from itemfair.irt.optimise import invert, maximise
+from itemfair.irt.optimise import invert, maximise, own_curvature
 from itemfair.irt.start import starting_values
 
 MAX_PARAMETERS = 6000
 MAX_INFLATION = 1e6
-"""A variance this many times what it would be with all else known marks a flat likelihood."""
+"""A variance this many times what it would be with abilities known marks a flat likelihood."""
 
 
 def fit_items(
@@ -205,12 +205,12 @@ def _climb(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
     covariance = None
     if se:
         information = likelihood.information(climb.point)
-        inside = layout.position[likelihood.free & ~at_limit & ~runaway[:, None]]
+        interior = likelihood.free & ~at_limit & ~runaway[:, None]
+        inside = layout.position[interior]
+        least = np.einsum("umm->um", np.linalg.inv(own_curvature(climb.point, interior)))[interior]
         covariance = np.full_like(information, np.nan)
         inverse = invert(information[inside[:, None], inside])
-        if inverse is None or np.any(
-            inverse.diagonal() * information.diagonal()[inside] > MAX_INFLATION
-        ):
+        if inverse is None or np.any(inverse.diagonal() > MAX_INFLATION * least):
             problem = problem or "the data do not determine all parameters"
         elif climb.arrived:
             covariance[inside[:, None], inside] = inverse

@@ -13,12 +13,18 @@ from itemfair.data.study import MISSING
 from itemfair.errors import InputError
 
 MAX_SCORE = 50
+MAX_ITEMS_FOR_FEW_PEOPLE = 200
 BLANK_IT = "If it is a code for a missing answer, replace it with NaN or use itemfair.load."
 
 
 def read_scores(source: Any) -> tuple[tuple[str, ...], Ints, int]:
     """Item names, scores from 0 with `MISSING` for blanks, and the code that stood for score 0."""
     items, values = _named_numbers(source)
+    if len(items) > max(MAX_ITEMS_FOR_FEW_PEOPLE, 2 * len(values)):
+        raise InputError(
+            f"responses has {len(items):,} columns and only {len(values):,} rows. "
+            "Give a row a person and a column an item."
+        )
     blank = np.isnan(values) if values.dtype.kind == "f" else None
     if blank is not None and blank.all():
         raise InputError("Every answer is missing.")
@@ -124,8 +130,9 @@ def _numbers(column: nw.Series[Any]) -> Any:
 
 
 def _refuse_strays(items: Sequence[str], values: Floats) -> None:
-    used = [np.flatnonzero(np.bincount(column[column >= 0].astype(int))) for column in values.T]
-    for j, strays in enumerate(stray_scores([scores.tolist() for scores in used])):
+    counts = [np.bincount(column[column >= 0].astype(int)) for column in values.T]
+    used = [np.flatnonzero(count).tolist() for count in counts]
+    for j, strays in enumerate(stray_scores(used, [int(count.sum()) for count in counts])):
         if strays:
             remedy = f"That stands apart from its other scores. {BLANK_IT}"
             raise value_error([items[j]], values[:, [j]], values[:, [j]] == strays[0], remedy)

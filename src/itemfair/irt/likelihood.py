@@ -14,7 +14,7 @@ from itemfair.irt.models import LOG_SD, SLOPE
 from itemfair.irt.quadrature import choose_nodes
 from itemfair.irt.sufficient import SufficientBlock
 
-DIFFERENCE_STEP = 1e-6
+DIFFERENCE_STEP = 1e-7
 FIXED_ABILITY_STEP = 0.04
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
 
 from itemfair.arrays import Floats, Mask
 from itemfair.irt.likelihood import Likelihood, Point, block_diagonal
@@ -18,6 +19,8 @@ TOLERANCE = 1e-7
 MAX_ITERATIONS = 400
 ITERATIONS_BEFORE_NEWTON = 14
 NEWTON_EVERY = 4
+PARAMETERS_PER_WAIT = 400
+"""Newton's step costs more as the model grows, so both waits grow with it."""
 RIDGE = 1e-8
 
 Solver = Callable[[Floats], Floats]
@@ -34,6 +37,7 @@ def maximise(likelihood: Likelihood, point: Point) -> Climb:
     lower, upper = likelihood.layout.limits
     memory: list[tuple[Floats, Floats, float]] = []
     moving, newton = likelihood.free, None
+    wait = 1 + int(moving.sum()) // PARAMETERS_PER_WAIT
     for iteration in range(MAX_ITERATIONS):
         if likelihood.adapt(point.parameters):
             point = likelihood.at(point.parameters) or point
@@ -43,8 +47,8 @@ def maximise(likelihood: Likelihood, point: Point) -> Climb:
         pinned = (alone < lower) | (alone > upper)
         before, moving = moving, likelihood.free & ~pinned
         changed = bool((before != moving).any())
-        late = iteration - ITERATIONS_BEFORE_NEWTON
-        if late >= 0 and (changed or late % NEWTON_EVERY == 0):
+        late = iteration - wait * ITERATIONS_BEFORE_NEWTON
+        if late >= 0 and (changed or late % (wait * NEWTON_EVERY) == 0):
             newton, changed = _newton_solver(likelihood, point, moving), True
         if changed:
             memory.clear()
@@ -98,7 +102,8 @@ def _two_loops(
     return step
 
 
-def _own_curvature(point: Point, moving: Mask) -> Floats:
+def own_curvature(point: Point, moving: Mask) -> Floats:
+    """The blocks of `point.curvature` for the `moving` parameters, made safe to invert."""
     blocks = point.curvature * (moving[:, :, None] & moving[:, None, :])
     diagonal = np.einsum("umm->um", blocks)
     diagonal[:] = np.abs(diagonal) * (1 + RIDGE) + RIDGE
@@ -106,7 +111,7 @@ def _own_curvature(point: Point, moving: Mask) -> Floats:
 
 
 def _expanded_em_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver:
-    blocks = _own_curvature(point, moving)
+    blocks = own_curvature(point, moving)
     slow = likelihood.slow_directions(point.parameters) * moving.ravel()
 
     def solve(gradient: Floats) -> Floats:
@@ -118,19 +123,22 @@ def _expanded_em_solver(likelihood: Likelihood, point: Point, moving: Mask) -> S
 
 def _newton_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver | None:
     """Where the objective is not concave, the information is damped towards EM's."""
+    if not moving.any():
+        return None
     layout = likelihood.layout
     chosen = np.ix_(layout.position[moving], layout.position[moving])
     information = likelihood.information(point)[chosen]
-    own = block_diagonal(layout, _own_curvature(point, moving))[chosen]
+    own = block_diagonal(layout, own_curvature(point, moving))[chosen]
     for damping in np.logspace(-7, 2, 19):
-        if (inverse := invert(information + damping * own)) is not None:
+        factor, failed = dpotrf(information + damping * own, lower=True)
+        if not failed:
             break
     else:
         return None
 
     def solve(gradient: Floats) -> Floats:
         step = np.zeros_like(gradient)
-        step[moving.ravel()] = inverse @ gradient[moving.ravel()]
+        step[moving.ravel()] = dpotrs(factor, gradient[moving.ravel()], lower=True)[0]
         return step
 
     return solve
@@ -138,9 +146,10 @@ def _newton_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver
 
 def invert(information: Floats) -> Floats | None:
     """The inverse of a positive definite matrix, and None for any other."""
-    try:
-        np.linalg.cholesky(information)
-        inverse = np.linalg.inv(information)
-    except np.linalg.LinAlgError:
+    if not information.size:
+        return information
+    factor, failed = dpotrf(information, lower=True)
+    if failed:
         return None
-    return (inverse + inverse.T) / 2
+    lower = dpotri(factor, lower=True, overwrite_c=True)[0]
+    return lower + np.tril(lower, -1).T
