@@ -151,6 +151,21 @@ def test_a_person_without_answers_has_no_score():
     assert np.corrcoef(abilities["ability"][4:], ANSWERS[4:].sum(axis=1))[0, 1] > 0.95
 
 
+def test_a_study_brings_its_weights_groups_and_pretest_items():
+    weights = np.random.default_rng(0).uniform(1, 5, 400)
+    frame = pd.DataFrame(ANSWERS, columns=NAMES).assign(sex=HALVES, w=weights, school=range(400))
+    options = {"items": NAMES, "group": "sex", "focal": "girls", "weights": "w"}
+    result = itemfair.calibrate(itemfair.load(frame, **options, pretest="item6"), groups=True)
+    assert_frame_equal(
+        result.table, itemfair.calibrate(ANSWERS, weights=weights, groups=HALVES).table
+    )
+    same_but_for_item6 = (ANSWERS[:, :5] == 1).all(axis=1) & (HALVES == "boys")
+    assert len(set(ANSWERS[same_but_for_item6, 5])) == 2
+    assert np.ptp(result.abilities["ability"].to_numpy()[same_but_for_item6]) < 1e-12
+    with pytest.raises(itemfair.InputError, match="clusters"):
+        itemfair.calibrate(itemfair.load(frame, **options, cluster="school"))
+
+
 def test_names_stay_text_in_print_and_plot():
     names = [r"$\nonsense$", "[bold]x", *NAMES[2:]]
     groups = np.where(HALVES == "boys", r"_$\bad$", "girls")

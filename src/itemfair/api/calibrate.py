@@ -1,14 +1,14 @@
 """`calibrate`: fit an item response model, and its result."""
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from itemfair.arrays import Floats, Ints
+from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.names import Names, counted, listing, people, select
 from itemfair.data.study import MISSING, Study
 from itemfair.errors import InputError, choose
@@ -25,6 +25,13 @@ if TYPE_CHECKING:
 FEW_ANSWERS = 50
 MAX_PANELS = 120
 EVERYONE = ("everyone",)
+STUDY_FEATURES = (
+    "missing answers",
+    "ordinal items",
+    "weights",
+    "several focal groups",
+    "pretest items",
+)
 TITLES = {"rasch": "Rasch", "graded": "Graded response", "gpcm": "Generalised partial credit"}
 
 
@@ -38,6 +45,7 @@ class Calibration:
     responses: Ints
     members: Ints
     rows: Ints
+    in_score: Mask
     weighted: bool
 
     @property
@@ -111,7 +119,8 @@ class Calibration:
     @cached_property
     def abilities(self) -> pl.DataFrame:
         """Each person's EAP score and its standard error, by position `row` in the source."""
-        means, sds = score_abilities(self.fit, self.responses, groups=self.members)
+        answers = np.where(self.in_score, self.responses, MISSING)
+        means, sds = score_abilities(self.fit, answers, groups=self.members)
         return pl.DataFrame(
             {"row": self.rows, "ability": means, "ability_se": sds}, nan_to_null=True
         )
@@ -220,11 +229,15 @@ def calibrate(
         raise InputError("The priors are on slopes and guessing, which the Rasch model lacks.")
     study = responses if isinstance(responses, Study) else None
     rows: Ints
+    in_score: Mask
     if study is None:
         items, scores, lowest = read_scores(responses)
-        rows = np.arange(len(scores))
+        rows, in_score = np.arange(len(scores)), np.ones(len(items), dtype=bool)
     else:
-        items, scores, lowest, rows = study.items, study.responses, 0, study.rows
+        items, scores, lowest = study.items, study.responses, 0
+        rows, in_score = study.rows, study.in_score
+        if se:
+            study.require("calibrate with se=True", supports=STUDY_FEATURES)
     if model not in ORDINAL_MODELS and scores.max() > 1:
         remedy = (
             f"The {model} model takes two scores, here {lowest} and {lowest + 1}. "
@@ -252,9 +265,7 @@ def calibrate(
         priors=Priors() if priors is True else priors or None,
         se=se,
     )
-    if se and study is not None:
-        fit = replace(fit, covariance=_design_covariance(fit, study, members, weights))
-    result = Calibration(fit, items, labels, scores, members, rows, weights is not None)
+    result = Calibration(fit, items, labels, scores, members, rows, in_score, weights is not None)
     if not result.converged:
         remedy = "" if priors or model == "rasch" else " priors=True keeps slopes finite."
         warnings.warn(f"The calibration did not converge: {result.problem}.{remedy}", stacklevel=2)
@@ -269,11 +280,3 @@ def _groups(groups: Any, study: Study | None, n_people: int) -> tuple[tuple[str,
     ):
         return study.labels, study.groups
     return read_groups(groups, n_people)
-
-
-def _design_covariance(
-    fit: Fit, study: Study, members: Ints, weights: Floats | None
-) -> Floats | None:
-    supports = ("missing answers", "ordinal items", "weights", "several focal groups")
-    study.require("calibrate", supports=(*supports, "pretest items"))
-    return fit.covariance
