@@ -1,5 +1,6 @@
 import dataclasses
 import inspect
+import pickle
 from pathlib import Path
 
 import cyclopts
@@ -31,6 +32,7 @@ def test_nothing_depends_on_row_order(frame, load, put):
 
 def test_arrays_are_read_only(frame, load):
     study = load(frame, covariates="age", weights="age")
+    assert not pickle.loads(pickle.dumps(study)).responses.flags.writeable
     arrays = [
         study.responses,
         study.groups,

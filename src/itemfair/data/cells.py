@@ -49,7 +49,7 @@ class CellReader:
                     f"{series.name} holds an infinite number. Correct it or leave it blank."
                 )
             return Column(series.name, numbers, about=about)
-        if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
+        if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
             raise InputError(
                 f"{series.name} holds {series.dtype}. Give one number or label a cell."
             )
@@ -148,6 +148,8 @@ def many_values(texts: pl.Series) -> Literal["numbers", "words"] | None:
 
 def _dictionary(series: pl.Series) -> tuple[pl.Series, Ints]:
     """The texts to read, distinct unless they are measures, and each cell's place among them."""
+    if series.dtype == pl.Boolean:
+        series = series.cast(pl.String).str.to_titlecase()
     if series.dtype not in (pl.Categorical, pl.Enum):
         series = series.cast(pl.String)
         if many_values(series) == "numbers":

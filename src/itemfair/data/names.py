@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
 from itemfair.errors import InputError
 
-Names = str | Iterable[str]
+Names = str | Collection[str]
 """Column names, patterns such as "M0*" and ranges such as "Q1:Q25", in a list or with commas."""
 
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
@@ -60,7 +60,8 @@ def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
         )
         raise InputError(f"{option}: there is no column {term!r}. {hint}")
 
-    return list(dict.fromkeys(found for term in entries(names) for found in expand(tidy(term))))
+    terms = filter(None, map(tidy, entries(names)))
+    return list(dict.fromkeys(found for term in terms for found in expand(term)))
 
 
 def _between(option: str, first: str, last: str, columns: Sequence[str]) -> list[str]:

@@ -26,6 +26,10 @@ class _ReadOnlyArrays:
                 view.flags.writeable = False
                 object.__setattr__(self, name, view)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
 
 @dataclass(frozen=True, eq=False)
 class Covariate(_ReadOnlyArrays):
@@ -54,7 +58,7 @@ class SurveyDesign(_ReadOnlyArrays):
     replicate_df: int | None = None
 
     def take(self, people: Ints | Mask) -> "SurveyDesign":
-        """The design of some of the people."""
+        """The design of some of the people. Strata and clusters keep their numbers."""
         arrays: dict[str, Any] = {
             name: part[people] for name, part in vars(self).items() if isinstance(part, np.ndarray)
         }
