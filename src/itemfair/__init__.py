@@ -10,8 +10,11 @@ from itemfair.errors import InputError as InputError
 from itemfair.errors import ItemfairError as ItemfairError
 
 if TYPE_CHECKING:
+    from itemfair.api.analyze import analyze as analyze
     from itemfair.api.calibrate import calibrate as calibrate
     from itemfair.api.dif import dif as dif
+    from itemfair.api.match import match as match
+    from itemfair.api.replicate import replicate as replicate
     from itemfair.data.load import load as load
     from itemfair.data.study import Study as Study
     from itemfair.matching.full import full_match as full_match
@@ -20,11 +23,14 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "analyze": "api.analyze",
+    "match": "api.match",
     "full_match": "matching.full",
     "Study": "data.study",
     "calibrate": "api.calibrate",
     "dif": "api.dif",
     "load": "data.load",
+    "replicate": "api.replicate",
     "simulate": "simulation.design",
 }
 

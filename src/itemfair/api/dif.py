@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from itemfair.data.names import Names, select_one
-from itemfair.data.study import Study
+from itemfair.data.study import Study, check_study
 from itemfair.detection.detect import Detection, detect
 from itemfair.detection.method import Options
 from itemfair.detection.methods import DEFAULT_METHOD
-from itemfair.errors import InputError
 from itemfair.report import dif as words
 from itemfair.report.files import csv_writer, results_writer
 from itemfair.report.folder import write_folder
+from itemfair.report.terminal import as_html, as_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,10 +56,10 @@ class DifResult(Detection):
         return write_folder(folder, files, inputs=self.study.source.paths)
 
     def __repr__(self) -> str:
-        return words.as_text(self)
+        return as_text(words.blocks(self))
 
     def _repr_html_(self) -> str:
-        return words.as_html(self)
+        return as_html(words.blocks(self))
 
 
 def dif(
@@ -83,7 +83,7 @@ def dif(
 
     Args:
         study: What `itemfair.load` or `itemfair.simulate` returned.
-        method: "mh" (Mantel-Haenszel), "logistic" or "areas" (between item response curves).
+        method: "latent", "mh" (Mantel-Haenszel), "logistic" or "areas" (between item response curves).
         purify: "none", "two-stage", "iterative" (the default, but "two-stage" for areas),
             "stepwise", or one of the method's named schemes.
         anchors: Items known to be fair. They fix the scale, with no purification.
@@ -100,11 +100,7 @@ def dif(
 
     An option that the method cannot honour raises `InputError`.
     """
-    if not isinstance(study, Study):
-        raise InputError(
-            f"dif takes a study, not a {type(study).__name__}. "
-            "Make one with itemfair.load(data, items=..., group=..., focal=...)."
-        )
+    check_study("dif", study)
     options = Options(
         purify=purify,
         anchors=anchors,

@@ -15,7 +15,11 @@ app = App(
     version=itemfair.__version__,
     result_action="return_value",
 )
-app.command("itemfair.cli.dif:dif", name="dif")
+app.command("itemfair.cli.demo:demo", name="demo", help="Analyse a simulated example.")
+app.command("itemfair.cli.analyze:analyze", name="analyze", help="Give every item a verdict.")
+app.command("itemfair.cli.dif:dif", name="dif", help="Test every item for DIF.")
+app.command("itemfair.cli.validate:validate", name="validate", help="Simulate the validity grid.")
+app.command("itemfair.cli.replicate:replicate", name="replicate", help="Rerun a published study.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -199,6 +199,14 @@ class Study(_ReadOnlyArrays):
         return f"Study of {self.n_people:,} people and {len(self.items):,} items"
 
 
+def check_study(verb: str, study: object) -> None:
+    if not isinstance(study, Study):
+        raise InputError(
+            f"{verb} takes a study, not a {type(study).__name__}. "
+            "Make one with itemfair.load(data, items=..., group=..., focal=...)."
+        )
+
+
 def _for_people(covariate: Covariate, people: Mask) -> Covariate:
     values = covariate.values[people]
     if covariate.levels is None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from itemfair.data.study import Study
 from itemfair.detection.method import SHARED_OPTIONS, Curves, ItemTests, Method, Options, Procedure
 from itemfair.detection.methods import METHODS, find_method
 from itemfair.detection.purification import Purification, default_min_anchors, purify
-from itemfair.errors import InputError, choose
+from itemfair.errors import InputError, check_count, choose
 from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p
 
 
@@ -36,12 +35,13 @@ class Detection:
     anchors_in_doubt: bool
     remarks: tuple[str, ...]
     curves: Curves
+    tests: ItemTests
 
 
-def detect(study: Study, name: str, options: Options) -> Detection:
-    """Test every item of `study` by the method called `name`."""
+def detect(study: Study, name: str, options: Options, method: Method | None = None) -> Detection:
+    """Test every item of `study` by the method called `name`, or by a variant of it."""
     name = choose("method", name, METHODS)
-    method = find_method(name)
+    method = method or find_method(name)
     _refuse_foreign_options(name, method, options)
     scheme = _choose_scheme(name, method, options)
     adjust = choose("adjust", "bh" if options.adjust is None else options.adjust, ADJUSTMENTS)
@@ -79,6 +79,7 @@ def detect(study: Study, name: str, options: Options) -> Detection:
         anchors_in_doubt=bool(doubt),
         remarks=tuple(filter(None, remarks)),
         curves=outcome.tests.curves,
+        tests=outcome.tests,
     )
 
 
@@ -213,8 +214,7 @@ def _choose_scheme(name: str, method: Method, options: Options) -> str:
             continue
         if loop in idle:
             raise InputError(f"{option} has no effect with purify={scheme!r}. Leave it out.")
-        if not isinstance(value, Integral) or int(value) < 2:
-            raise InputError(f"{option} is {value!r}. Give a whole number, 2 or more.")
+        check_count(option, value, 2)
     return scheme
 
 

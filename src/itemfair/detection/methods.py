@@ -4,11 +4,13 @@ from importlib import import_module
 
 from itemfair.detection.method import Method
 
-DEFAULT_METHOD = "mh"
+DEFAULT_METHOD = "latent"
 
 METHODS = {
+    "latent": "latent",
     "mh": "mantel_haenszel",
     "logistic": "logistic",
+    "areas": "areas",
 }
 
 

@@ -15,6 +15,7 @@ from itemfair.detection.counts import (
     count_by_anchor_score,
     count_by_stratum,
 )
+from itemfair.detection.inflation import expected_inflation
 from itemfair.detection.method import ItemTests, Options, Procedure
 from itemfair.errors import InputError
 
@@ -31,7 +32,7 @@ def observed_score_procedure(
     A `stratified` test compares people within strata only, so a fine score is cut into bands.
     """
     whole = count_by_stratum(study, np.zeros(study.n_people, np.int8), 1)[:, 0]
-    obstacles = [_obstacle(study, counts) for counts in whole]
+    obstacles = [item_obstacle(study, counts) for counts in whole]
     eligible = study.in_score & np.array([not obstacle for obstacle in obstacles])
 
     def explained(table: CountTable) -> ItemTests:
@@ -61,10 +62,12 @@ def observed_score_procedure(
     def on_anchors(anchors: Mask) -> ItemTests:
         return explained(count_by_anchor_score(study, anchors))
 
-    return Procedure(test=on_anchors, eligible=eligible)
+    inflation = expected_inflation(study, alpha=options.level)
+    warning = inflation.warning("the default, method='latent'")
+    return Procedure(test=on_anchors, eligible=eligible, remarks=[warning])
 
 
-def _obstacle(study: Study, counts: Floats) -> str:
+def item_obstacle(study: Study, counts: Floats) -> str:
     """Why an item with these counts of group x score cannot be tested on any score."""
     if not counts.sum(axis=1).all():
         return f"nobody in group {study.labels[counts.sum(axis=1).argmin()]} answered it"

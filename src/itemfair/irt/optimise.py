@@ -54,7 +54,7 @@ def maximise(likelihood: Likelihood, point: Point) -> Climb:
             memory.clear()
 
         solver = newton or _expanded_em_solver(likelihood, point, moving)
-        step = _two_loops((point.gradient * moving).ravel(), memory, solver).reshape(moving.shape)
+        step = two_loops((point.gradient * moving).ravel(), memory, solver).reshape(moving.shape)
         if pinned.any():
             step[pinned] = (np.clip(alone, lower, upper) - point.parameters)[pinned]
             step *= likelihood.free
@@ -89,7 +89,7 @@ def _search(likelihood: Likelihood, point: Point, step: Floats) -> Point | None:
     return None
 
 
-def _two_loops(
+def two_loops(
     gradient: Floats, memory: list[tuple[Floats, Floats, float]], solve: Solver
 ) -> Floats:
     shares = []

@@ -64,9 +64,8 @@ def balance_table(
             if not is_binary:
                 variances /= 1 - squared @ known / totals**2
             gaps = means[1::2] - means[::2]
-            differences = np.where(
-                gaps == 0, 0, gaps / np.sqrt(np.nan_to_num(variances[:2]).mean())
-            )
+            sd = np.sqrt(np.nan_to_num(variances[:2]).mean())
+            differences = np.where(gaps == 0, 0, gaps / sd)
             ratios = np.full(2, np.nan) if is_binary else variances[1::2] / variances[::2]
         measures = np.column_stack([means.reshape(2, 2) + centre, differences, ratios])
         rows.append((term.covariate, term.name, *measures.ravel().tolist()))

@@ -57,10 +57,8 @@ def _best_path(
                 best, best_size = (_UNREACHABLE, 0), 1
                 if 0 < size < limits[way] and open_sets[slot, 0] < _UNREACHABLE:
                     pair = abs(focal[i] - reference[j])
-                    best = (
-                        open_sets[slot, 0] + max(pair - reach, 0),
-                        open_sets[slot, 1] + pair + 1,
-                    )
+                    over = max(pair - reach, 0)
+                    best = (open_sets[slot, 0] + over, open_sets[slot, 1] + pair + 1)
                     best_size = size + 1
                 # Only when the open set is full can one of middling size be the best.
                 excess = distance = 0

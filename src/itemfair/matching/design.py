@@ -15,8 +15,9 @@ from itemfair.matching.mahalanobis import mahalanobis_sets
 from itemfair.matching.options import N_STRATA, PAIR_CALIPER, BalanceOptions
 from itemfair.matching.propensity import fit_propensity
 from itemfair.matching.terms import Terms, model_terms
-from itemfair.matching.ties import neutral_order
 from itemfair.matching.weights import Weights, focal_shares, weights_from_shares
+from itemfair.stats.ordering import neutral_order
+from itemfair.stats.survey import sampling_weights
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Matching:
 
     options: BalanceOptions
     propensity: Floats
+    blocks: Ints | None
     sets: Ints | None
     weights: Weights
     overlap_weights: Floats
@@ -38,16 +40,17 @@ class Matching:
     problems: tuple[str, ...]
 
 
-def balance_groups(study: Study, options: BalanceOptions) -> Matching:
+def balance_groups(
+    study: Study, options: BalanceOptions, *, within_booklets: bool = False
+) -> Matching:
     """Fit the propensity score, form sets or weights, and check the balance that they give."""
     if not study.covariates and options.sets is None and not options.exact:
         raise InputError(
             "Without covariates the groups cannot be balanced, so attribution to bias or impact is "
             "impossible. Name background columns with covariates=, or test plain DIF with dif."
         )
-    sampling = np.ones(study.n_people) if study.design.weights is None else study.design.weights
-    sampling = sampling / sampling.mean()
-    blocks = exact_blocks(study, options.exact)
+    sampling = sampling_weights(study.design, study.n_people)
+    blocks = exact_blocks(study, options.exact, study.booklets if within_booklets else None)
 
     # One orientation and one order of people, so that neither can change the last digit of a score.
     sizes = np.bincount(study.groups, minlength=2)
@@ -62,7 +65,7 @@ def balance_groups(study: Study, options: BalanceOptions) -> Matching:
     terms = model_terms(
         covariates, study.n_people, squares=options.squares, interactions=options.interactions
     )
-    side, blocks = side[order], None if blocks is None else blocks[order]
+    side, ordered_blocks = side[order], None if blocks is None else blocks[order]
     propensity = fit_propensity(terms, covariates, side, sampling[order])
     scores = (1 - propensity.scores if swapped else propensity.scores)[restore]
 
@@ -70,7 +73,7 @@ def balance_groups(study: Study, options: BalanceOptions) -> Matching:
     if options.sets is not None:
         sets = given_sets(study, options.sets)
     elif options.balance not in ("overlap", "adjustment"):
-        sets, ties = _form_sets(options, terms, propensity.scores, side, blocks, swapped)
+        sets, ties = _form_sets(options, terms, propensity.scores, side, ordered_blocks, swapped)
         sets = sets[restore]
     shares = scores if sets is None else focal_shares(sets, study.is_focal)
     weights = weights_from_shares(shares, study.is_focal)
@@ -87,7 +90,7 @@ def balance_groups(study: Study, options: BalanceOptions) -> Matching:
             f"{', '.join(propensity.separators)}: people with this value, or beyond the other "
             "group's range, are all in one group, so the comparison says next to nothing of them.",
         )
-    return Matching(options, scores, sets, weights, after, table, overlap, notes, problems)
+    return Matching(options, scores, blocks, sets, weights, after, table, overlap, notes, problems)
 
 
 def _form_sets(

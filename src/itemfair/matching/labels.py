@@ -13,16 +13,17 @@ from itemfair.errors import InputError
 from itemfair.matching.line import UNMATCHED
 
 
-def exact_blocks(study: Study, exact: str | Sequence[str] | None) -> Ints | None:
-    """People share a block if they agree on every named column. A blank is a value of its own."""
-    blocks = None
+def exact_blocks(
+    study: Study, exact: str | Sequence[str] | None, blocks: Ints | None = None
+) -> Ints | None:
+    """Split any given `blocks` on every named column. A blank is a value of its own."""
     covariates = {each.name: each.values for each in study.covariates}
     for name in select("exact", exact, study.source.columns.columns):
         if name == study.group:
             raise InputError(f"exact names the group column {name}. Name a background column.")
         column = pl.Series(covariates[name]) if name in covariates else study.column(name)
         codes = _number(column) - UNMATCHED
-        combined = codes if blocks is None else blocks * (codes.max() + 1) + codes
+        combined = codes if blocks is None else blocks.astype(np.int64) * (codes.max() + 1) + codes
         blocks = np.unique(combined, return_inverse=True)[1]
     return blocks
 

@@ -1,12 +1,17 @@
 """A DIF result in words, for a terminal or a notebook."""
 
-from html import escape
 from typing import Any
 
-from itemfair.data.names import counted, listing
+from itemfair.data.names import counted
 from itemfair.detection.detect import Detection
-from itemfair.report.terminal import format_number, format_p, render, text_table
-from itemfair.stats.pvalues import ADJUSTMENTS
+from itemfair.report.terminal import (
+    Block,
+    Grid,
+    describe_level,
+    format_number,
+    format_p,
+    grouped_notes,
+)
 
 _HEADERS = ("item", "statistic", "p", "adjusted", "effect", "SE", "size", "DIF")
 _NUMBERS = _HEADERS[1:6]
@@ -17,8 +22,7 @@ def decision_rule(result: Detection) -> str:
     settings = result.settings
     if settings.get("criterion") == "baseline":
         return f"{settings['index'].upper()} beyond the baseline's mean + 2 SD"
-    level = f"{settings['alpha']:g}".removeprefix("0")
-    return f"{ADJUSTMENTS[settings['adjust']]} p < {level}"
+    return describe_level(settings)
 
 
 def headline(result: Detection) -> str:
@@ -36,30 +40,16 @@ def item_sentences(result: Detection) -> dict[str, str]:
     return {row["item"]: _sentence(result, row) for row in result.table.iter_rows(named=True)}
 
 
-def as_text(result: Detection) -> str:
-    table = text_table(_HEADERS, _rows(result), right=_NUMBERS)
-    return render(
-        "\n".join(result.study.check), headline(result), table, *_footnotes(result), *result.remarks
-    )
-
-
-def as_html(result: Detection) -> str:
-    def paragraphs(*lines: str) -> str:
-        return "".join(f"<p>{escape(line)}</p>" for line in lines)
-
-    def cells(tag: str, row: tuple[str, ...]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
-
-    body = "".join(cells("td", row) for row in _rows(result))
-    return (
-        # The classes keep a notebook's MathJax away from names with dollar signs.
-        '<div class="tex2jax_ignore mathjax_ignore">'
-        + paragraphs(" ".join(result.study.check))
-        + f"<p><strong>{escape(headline(result))}</strong></p>"
-        + f"<table><thead>{cells('th', _HEADERS)}</thead><tbody>{body}</tbody></table>"
-        + paragraphs(*_footnotes(result), *result.remarks)
-        + "</div>"
-    )
+def blocks(result: Detection) -> list[Block]:
+    """Everything that the terminal shows, in order."""
+    return [
+        "\n".join(result.study.check),
+        headline(result),
+        Grid(_HEADERS, _rows(result), numbers=_NUMBERS),
+        f"The effect is the {result.method.effect}; above 0 it favours {result.study.focal}.",
+        "\n".join(grouped_notes(result.table)),
+        *result.remarks,
+    ]
 
 
 def _rows(result: Detection) -> list[tuple[str, ...]]:
@@ -84,21 +74,6 @@ def _finding(row: dict[str, Any]) -> str:
     if not row["flagged"]:
         return ""
     return "non-uniform" if row["favours"] is None else f"favours {row['favours']}"
-
-
-def _footnotes(result: Detection) -> list[str]:
-    """The unit of the effect, then each note once with the items that it concerns."""
-    concerned: dict[str, list[str]] = {}
-    for item, note in result.table.select("item", "note").iter_rows():
-        for part in filter(None, note.split("; ")):
-            concerned.setdefault(part, []).append(item)
-    return [
-        f"The effect is the {result.method.effect}; above 0 it favours {result.study.focal}.",
-        *(
-            f"{'All items' if len(items) == result.table.height else listing(items)}: {note}."
-            for note, items in concerned.items()
-        ),
-    ]
 
 
 def _sentence(result: Detection, row: dict[str, Any]) -> str:

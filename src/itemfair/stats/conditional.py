@@ -7,6 +7,9 @@ predictors, and e_m is read off the characteristic function of their number righ
 to about 1e-12.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -18,29 +21,40 @@ _LARGEST_RECURSIVE_SET = 24
 _WIDEST_RECURSIVE_SPREAD = 50.0
 
 
-def fit_conditional(
-    predictors: Floats, cells: Ints, answers: Ints, set_starts: Ints, start: Floats | None = None
-) -> Fit:
-    """Fit one model an item.
+class MatchedAnswers(NamedTuple):
+    """One item's 0/1 answers and their predictors' cells; set k is `starts[k]:starts[k + 1]`."""
 
-    `predictors` is items x cells x terms, without a constant. `cells` (int16) and `answers`
-    (int8, 0 or 1) are items x people, and set k is the people `set_starts[k]:set_starts[k + 1]`.
-    """
+    cells: Ints
+    answers: Ints
+    starts: Ints
+
+
+def informative_answers(cells: Ints, answers: Ints, sets: Ints) -> MatchedAnswers:
+    """Keep the people, sorted by set, who answered and whose set has both answers."""
+    n_sets = sets[-1] + 1 if len(sets) else 0
+    counts = np.bincount(3 * sets + answers + 1, minlength=3 * n_sets).reshape(-1, 3)
+    mixed = (counts[:, 1] > 0) & (counts[:, 2] > 0)
+    kept = np.flatnonzero(mixed[sets] & (answers >= 0))
+    starts = np.append(0, np.cumsum((counts[:, 1] + counts[:, 2])[mixed]))
+    return MatchedAnswers(cells[kept].astype(np.int32), answers[kept].astype(np.int8), starts)
+
+
+def fit_conditional(
+    predictors: Floats, samples: Sequence[MatchedAnswers], start: Floats | None = None
+) -> Fit:
+    """Fit one model an item. `predictors` is items x cells x terms, without a constant."""
     predictors = np.ascontiguousarray(predictors, dtype=np.float64)
+    n_terms = predictors.shape[2]
 
     def evaluate(coefficients: Floats, items: Ints) -> tuple[Floats, Floats, Floats]:
-        n_terms = predictors.shape[2]
         sums = np.zeros((len(items), 1 + n_terms + n_terms**2))
         for row, item in enumerate(items):
             x = predictors[item]
-            _add_sets(sums[row], x, x @ coefficients[row], cells[item], answers[item], set_starts)
-        return (
-            sums[:, 0],
-            sums[:, 1 : 1 + n_terms],
-            sums[:, 1 + n_terms :].reshape(-1, *[n_terms] * 2),
-        )
+            _add_sets(sums[row], x, x @ coefficients[row], *samples[item])
+        information = sums[:, 1 + n_terms :].reshape(len(items), n_terms, n_terms)
+        return sums[:, 0], sums[:, 1 : 1 + n_terms], information
 
-    return maximize(evaluate, np.zeros(predictors.shape[::2]) if start is None else start)
+    return maximize(evaluate, np.zeros((len(samples), n_terms)) if start is None else start)
 
 
 @njit(cache=True)
@@ -58,9 +72,7 @@ def _add_sets(
         for person in range(first, end):
             right += answers[person]
             low, high = min(low, logits[cells[person]]), max(high, logits[cells[person]])
-        if right == 0 or right == end - first:
-            continue
-        # Choosing the wrong answers, with negated logits, is the same and shorter if they are fewer.
+        # Choosing the wrong answers on negated logits is the same, and shorter if they are fewer.
         sign, chosen = (1.0, right) if 2 * right <= end - first else (-1.0, end - first - right)
         top = high if sign > 0 else -low
         if end - first <= _LARGEST_RECURSIVE_SET and high - low <= _WIDEST_RECURSIVE_SPREAD:

@@ -1,7 +1,7 @@
 """Tail probabilities, and their adjustment for the number of items."""
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from itemfair.arrays import Floats
 from itemfair.errors import InputError, choose
@@ -37,3 +37,13 @@ def adjust_p(p: Floats, adjust: str) -> Floats:
         ranked = np.maximum.accumulate(ranked * rank[::-1])
     adjusted[order] = np.minimum(ranked, 1)
     return adjusted
+
+
+def student_p(t: Floats, df: float) -> Floats:
+    """Two-sided p-value on a survey design's degrees of freedom, which may be infinite."""
+    return normal_p(t) if np.isinf(df) else 2 * stdtr(df, -np.abs(t))
+
+
+def critical_value(p: float, df: float = np.inf) -> float:
+    """The statistic whose two-sided p-value is `p`."""
+    return float(-(ndtri(p / 2) if np.isinf(df) else stdtrit(df, p / 2)))

@@ -1,0 +1,92 @@
+"""From a study to a verdict on every item: balance, test, decide."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from itemfair.attribution.findings import Request
+from itemfair.attribution.test_level import TestLevel
+from itemfair.attribution.verdicts import BIASED, summary_table, verdict_table
+from itemfair.data.names import Names
+from itemfair.data.study import Study
+from itemfair.detection.method import Curves
+from itemfair.errors import choose
+from itemfair.matching.design import Matching, balance_groups
+from itemfair.matching.options import BalanceOptions
+from itemfair.stats.pvalues import ADJUSTMENTS, check_alpha
+
+PROCEDURES = {"latent": "bh", "wu2017": "none"}
+"""Each procedure is the module of that name here, and has its default adjustment."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Attribution:
+    """A row an item in `table`, and a row a verdict in `summary`.
+
+    `remarks` says in sentences what a reader must know about the whole analysis. `test_level` and
+    the purification `history` belong to the latent procedure.
+    """
+
+    study: Study
+    settings: Mapping[str, Any]
+    design: Matching
+    table: pl.DataFrame
+    summary: pl.DataFrame
+    test_level: TestLevel | None
+    anchors: tuple[str, ...]
+    anchors_in_doubt: bool
+    history: pl.DataFrame | None
+    remarks: tuple[str, ...]
+    curves: Curves
+
+
+def attribute(
+    study: Study,
+    balance: BalanceOptions,
+    *,
+    procedure: str,
+    anchors: Names | None = None,
+    adjust: str | None = None,
+    alpha: float = 0.05,
+    cut_score: float | None = None,
+) -> Attribution:
+    procedure = choose("procedure", procedure, PROCEDURES)
+    adjust = choose("adjust", PROCEDURES[procedure] if adjust is None else adjust, ADJUSTMENTS)
+    request = Request(anchors=anchors, alpha=check_alpha(alpha), cut_score=cut_score)
+    module = import_module(f"itemfair.attribution.{procedure}")
+    study.require(f"procedure={procedure!r}", supports=module.SUPPORTS)
+    # Few people in a set have answered the same item unless the set lies within one booklet.
+    matching = balance_groups(study, balance, within_booklets=procedure == "wu2017")
+
+    found = module.attribute(study, matching, request)
+    table = verdict_table(study, found, matching.problems, adjust, alpha)
+    test_level = None
+    if found.test_level is not None and not matching.problems:
+        test_level = found.test_level(table["verdict"].is_in(BIASED).to_numpy())
+    names = tuple(np.array(study.items)[found.anchors].tolist())
+    settings = {
+        "procedure": procedure,
+        "anchors": None if anchors is None else names,
+        "adjust": adjust,
+        "alpha": alpha,
+        "cut_score": cut_score,
+        **balance.settings(),
+        **found.settings,
+    }
+    return Attribution(
+        study=study,
+        settings=settings,
+        design=matching,
+        table=table,
+        summary=summary_table(study, table),
+        test_level=test_level,
+        anchors=names,
+        anchors_in_doubt=found.anchors_in_doubt,
+        history=found.history,
+        remarks=tuple(filter(None, (*matching.notes, *found.remarks))),
+        curves=found.curves,
+    )

@@ -1,0 +1,74 @@
+"""Reduce the covariates to the two indices that can pass for a difference between the groups.
+
+One is what predicts the group in the weighted sample: whatever imbalance is left. The other is
+what predicts ability. Given ability, that one goes with the group again as soon as there is
+impact, however well the groups are balanced. An item's response to anything else in the
+covariates is unrelated to both, so these two are all that the model must hold.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from itemfair.arrays import Floats, Ints
+from itemfair.data.study import Covariate, Study
+from itemfair.matching.design import Matching
+from itemfair.matching.terms import model_terms
+from itemfair.matching.weights import effective_size
+
+_PEOPLE_A_TERM = 25
+_MOST_BLOCKS = 100
+_FARTHEST = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """`indices` are uncorrelated, of mean 0 and SD 1, and were made from `n_terms` terms."""
+
+    indices: Floats
+    n_terms: int
+
+
+def background_indices(
+    study: Study, matching: Matching, weights: Floats, proxy: Floats
+) -> Background:
+    """Squares join the terms where the sample can afford them, and so do a few large blocks."""
+    room = effective_size(weights) / _PEOPLE_A_TERM
+    covariates = list(study.covariates)
+    given_sets = None if matching.options.sets is None else matching.sets
+    for name, blocks in (("exact", matching.blocks), ("sets", given_sets)):
+        if blocks is not None and blocks.max() < min(room, _MOST_BLOCKS):
+            covariates.append(_as_covariate(f"{name}=", blocks))
+    n_numeric = sum(each.levels is None for each in covariates)
+    terms = model_terms(
+        covariates,
+        study.n_people,
+        squares=matching.options.squares or 2 * n_numeric < room,
+        interactions=matching.options.interactions,
+    ).matrix
+
+    shares = weights / weights.sum()
+    terms -= shares @ terms
+    group = study.is_focal - shares @ study.is_focal
+    targets = np.column_stack([group, proxy - shares @ proxy])
+    gram = np.einsum("ik,i,il->kl", terms, shares, terms, optimize=True)
+    moments = terms.T @ (shares[:, None] * targets)
+    to_group, to_proxy = (np.linalg.pinv(gram, rtol=1e-9, hermitian=True) @ moments).T
+    # Take the group's own effect out of the prediction of ability (Frisch and Waugh).
+    unexplained = group - terms @ to_group
+    impact = shares @ (unexplained * proxy) / max(shares @ unexplained**2, 1e-9)
+
+    indices: list[Floats] = []
+    for coefficients in (to_proxy - impact * to_group, to_group):
+        index = terms @ coefficients
+        for earlier in indices:
+            index -= earlier * (shares @ (index * earlier))
+        if (sd := np.sqrt(shares @ index**2)) > 1e-6:
+            indices.append(index / sd)
+    matrix = np.array(indices).reshape(len(indices), study.n_people).T
+    return Background(matrix.clip(-_FARTHEST, _FARTHEST), terms.shape[1])
+
+
+def _as_covariate(name: str, blocks: Ints) -> Covariate:
+    levels = tuple(map(str, range(blocks.max() + 1)))
+    return Covariate(name, np.where(blocks < 0, np.nan, blocks), levels)

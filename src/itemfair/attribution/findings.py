@@ -1,0 +1,66 @@
+"""What a procedure hands to the verdicts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from itemfair.arrays import Floats, Mask
+from itemfair.attribution.test_level import TestLevel
+from itemfair.data.names import Names
+from itemfair.detection.method import Curves
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The options of `itemfair.analyze` that concern the tests, once checked."""
+
+    anchors: Names | None
+    alpha: float
+    cut_score: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One comparison of every item: its p-value, and an effect that is positive for the focal group.
+
+    `log_odds` and its error feed the sensitivity analysis. A `crossing` item favours neither group.
+    """
+
+    p: Floats
+    effect: Floats
+    log_odds: Floats | None = None
+    log_odds_se: Floats | None = None
+    crossing: Mask | None = None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Findings:
+    """The paper's four comparisons. `sizes` and `kinds` hold for an item if it is biased.
+
+    `columns` are the procedure's own additions to the table, and `impact_columns` those that
+    are blank for a biased item. `test_level` needs to know which items are.
+    """
+
+    dif: Step
+    raw: Step
+    bias: Step
+    impact: Step
+    sizes: Sequence[str]
+    kinds: Sequence[str]
+    notes: Sequence[str]
+    anchors: Mask
+    curves: Curves
+    columns: Mapping[str, Any]
+    impact_columns: Mapping[str, Floats] = field(default_factory=dict)
+    remarks: Sequence[str] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    anchors_in_doubt: bool = False
+    history: pl.DataFrame | None = None
+    test_level: Callable[[Mask], TestLevel] | None = None
+
+
+def name_kinds(uniform: Mask, nonuniform: Mask) -> list[str]:
+    kinds = ("uniform", "uniform", "non-uniform", "uniform and non-uniform")
+    return [kinds[code] for code in uniform + 2 * nonuniform]

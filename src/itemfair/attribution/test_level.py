@@ -1,0 +1,138 @@
+"""The whole test: how much of the gap between the groups is background, bias and impact."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+import polars as pl
+
+from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.study import Study
+from itemfair.detection.counts import total_scores
+from itemfair.detection.latent import LatentTests
+from itemfair.errors import InputError
+from itemfair.irt.latent.effects import Effects
+from itemfair.stats.gaps import Gaps
+from itemfair.stats.pvalues import critical_value
+from itemfair.stats.survey import sampling_weights
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Score points, focal minus reference, with a 95% interval."""
+
+    estimate: float
+    se: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class PassRates:
+    """Shares of (reference, focal) at or above the cut, with all items and without the biased.
+
+    The shorter test's `equivalent_cut` keeps the reference group's pass rate. People exactly at a
+    fractional cut's whole score pass in proportion.
+    """
+
+    cut_score: float
+    with_all_items: tuple[float, float]
+    equivalent_cut: float
+    without_biased_items: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class TestLevel:
+    """`balanced_gap` = `bias` + `impact`. `bias` is also the signed differential test functioning.
+
+    The test is its testable, scored items, worth `points`; without the biased ones it is worth
+    `points_without_biased`.
+    """
+
+    points: int
+    raw_gap: Estimate
+    balanced_gap: Estimate
+    bias: Estimate
+    impact: Estimate
+    unsigned_dtf: float
+    points_without_biased: int
+    raw_gap_without_biased: Estimate
+    balanced_gap_without_biased: Estimate
+    pass_rates: PassRates | None
+
+    @property
+    def table(self) -> pl.DataFrame:
+        estimates = {key: x for key, x in vars(self).items() if isinstance(x, Estimate)}
+        return pl.DataFrame([{"quantity": key, **vars(x)} for key, x in estimates.items()])
+
+
+def check_cut_score(study: Study, cut_score: float | None) -> None:
+    if cut_score is None:
+        return
+    top = int(study.max_scores[study.in_score].sum())
+    if not (isinstance(cut_score, Real) and 0 < cut_score <= top):
+        raise InputError(
+            f"cut_score is {cut_score!r}. Give the lowest passing total, above 0 and up to {top}, "
+            "with every item scored from 0."
+        )
+    if study.responses.min() < 0 and (blanks := (study.responses[:, study.in_score] < 0).sum()):
+        raise InputError(
+            f"cut_score needs everyone's total, but {blanks:,} answers are missing. "
+            "If a blank is a wrong answer, say so with omitted='blank'."
+        )
+
+
+def describe_test(
+    study: Study, raw: Gaps, balanced: Gaps, bias: LatentTests, biased: Mask, cut: float | None
+) -> TestLevel:
+    """Bias is the sum of all items' effects, flagged or not, and impact is the rest of the gap."""
+    linker, comparison = bias.linker, bias.comparison
+    assert linker is not None
+    assert comparison is not None
+    counted = bias.modelled & study.in_score
+    fair = counted & ~biased
+    critical = critical_value(0.05, raw.df)
+
+    def interval(estimate: float, se: float) -> Estimate:
+        return Estimate(estimate, se, estimate - critical * se, estimate + critical * se)
+
+    effects, summed = Effects(linker, comparison), (counted & bias.tested)[bias.modelled]
+    to_bias = (effects.points_a_logit() * summed) @ comparison.uniform_contrasts
+    to_impact = np.append(-to_bias[:-1], 1)
+    errors = linker.fit.standard_errors(np.array([to_bias, to_impact])).tolist()
+    bias_points = float(bias.effect[counted & bias.tested].sum())
+    gap = interval(*balanced.total(counted))
+    return TestLevel(
+        points=int(study.max_scores[counted].sum()),
+        raw_gap=interval(*raw.total(counted)),
+        balanced_gap=gap,
+        bias=interval(bias_points, errors[0]),
+        impact=interval(gap.estimate - bias_points, errors[1]),
+        unsigned_dtf=effects.unsigned_test_points(summed),
+        points_without_biased=int(study.max_scores[fair].sum()),
+        raw_gap_without_biased=interval(*raw.total(fair)),
+        balanced_gap_without_biased=interval(*balanced.total(fair)),
+        pass_rates=None if cut is None else _pass_rates(study, biased, cut),
+    )
+
+
+def _pass_rates(study: Study, biased: Mask, cut: float) -> PassRates:
+    weights = sampling_weights(study.design, study.n_people)
+    whole, short = (
+        _at_or_above(
+            total_scores(study, items), study.groups, weights, study.max_scores[items].sum()
+        )
+        for items in (study.in_score, study.in_score & ~biased)
+    )
+    before = whole[:, int(np.ceil(cut))]
+    scores = np.arange(short.shape[1])
+    equivalent = np.ceil(cut)
+    if (biased & study.in_score).any():
+        equivalent = np.interp(-before[0], -short[0], scores)
+    after = [float(np.interp(equivalent, scores, shares)) for shares in short]
+    return PassRates(float(cut), tuple(before.tolist()), float(equivalent), (after[0], after[1]))
+
+
+def _at_or_above(totals: Ints, groups: Ints, weights: Floats, top: int) -> Floats:
+    counts = np.array([np.bincount(totals, weights * (groups == g), top + 2) for g in (0, 1)])
+    return counts[:, ::-1].cumsum(axis=1)[:, ::-1] / counts.sum(axis=1, keepdims=True)

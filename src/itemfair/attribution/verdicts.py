@@ -1,0 +1,122 @@
+"""The one decision about each item, which every table, sentence and plot repeats."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from itemfair.arrays import Floats, Mask
+from itemfair.attribution.findings import Findings, Step
+from itemfair.attribution.sensitivity import e_values
+from itemfair.data.study import Study
+from itemfair.stats.pvalues import adjust_p
+
+VERDICTS = ("biased", "hidden_bias", "impact", "no_impact", "untestable", "unbalanced")
+BIASED = VERDICTS[:2]
+
+
+def verdict_table(
+    study: Study, found: Findings, problems: Sequence[str], adjust: str, alpha: float
+) -> pl.DataFrame:
+    """Bias is decided first, and impact is tested only on the items that it clears."""
+    dif_adjusted, bias_adjusted = adjust_p(found.dif.p, adjust), adjust_p(found.bias.p, adjust)
+    cleared = bias_adjusted >= alpha
+    impact_p = np.where(cleared, found.impact.p, np.nan)
+    impact_adjusted = adjust_p(impact_p, adjust)
+    raw_adjusted = adjust_p(found.raw.p, adjust)
+    has_dif = dif_adjusted < alpha
+    rules = {
+        "unbalanced": np.full(len(cleared), bool(problems)),
+        "hidden_bias": (bias_adjusted < alpha) & (dif_adjusted >= alpha),
+        "biased": bias_adjusted < alpha,
+        "impact": impact_adjusted < alpha,
+        "no_impact": impact_adjusted >= alpha,
+    }
+    verdicts = np.select(list(rules.values()), list(rules), "untestable")
+    biased, impact = np.isin(verdicts, BIASED), verdicts == "impact"
+    decided = biased | impact | (verdicts == "no_impact")
+
+    def favoured(step: Step, significant: Mask) -> list[str | None]:
+        direction = step.effect if step.log_odds is None else step.log_odds
+        labels = [study.focal if value > 0 else study.reference for value in direction]
+        return _only(significant if step.crossing is None else significant & ~step.crossing, labels)
+
+    by_bias, by_impact = favoured(found.bias, biased), favoured(found.impact, impact)
+    favours = [
+        one if one is not None else other for one, other in zip(by_bias, by_impact, strict=True)
+    ]
+    directed = np.array([label is not None for label in favours])
+    sensitivity = np.where(biased, _e_values(found.bias), _e_values(found.impact))
+    e_value, e_value_limit = np.where(directed, sensitivity, np.nan)
+    columns = {
+        "item": study.items,
+        "verdict": verdicts,
+        "favours": favours,
+        "size": _only(decided, np.where(biased, found.sizes, "A").tolist()),
+        "bias_kind": _only(biased, found.kinds),
+        "dif_p": found.dif.p,
+        "dif_p_adjusted": dif_adjusted,
+        "bias_p": found.bias.p,
+        "bias_p_adjusted": bias_adjusted,
+        "impact_p": impact_p,
+        "impact_p_adjusted": impact_adjusted,
+        "bias_effect": _tested(found.bias.p, found.bias.effect),
+        "impact_effect": _tested(impact_p, found.impact.effect),
+        "dif": pl.Series(_only(~np.isnan(dif_adjusted), has_dif.tolist()), dtype=pl.Boolean),
+        "dif_favours": favoured(found.dif, has_dif),
+        "dif_effect": _tested(found.dif.p, found.dif.effect),
+        "raw_p": found.raw.p,
+        "raw_p_adjusted": raw_adjusted,
+        "raw_favours": favoured(found.raw, raw_adjusted < alpha),
+        "raw_effect": found.raw.effect,
+        "e_value": e_value,
+        "e_value_limit": e_value_limit,
+        "anchor": found.anchors,
+        **found.columns,
+        **{name: _tested(impact_p, values) for name, values in found.impact_columns.items()},
+        "note": [
+            _note(*parts, problems)
+            for parts in zip(verdicts, found.notes, has_dif & decided & ~biased, strict=True)
+        ],
+    }
+    table = pl.DataFrame(columns, nan_to_null=True)
+    return table.cast({pl.Null: pl.String})
+
+
+def summary_table(study: Study, table: pl.DataFrame) -> pl.DataFrame:
+    """The number and share of items with each verdict, and whom they favour."""
+    verdicts, favours = table["verdict"].to_numpy(), table["favours"].to_numpy()
+    rows = [
+        {
+            "verdict": verdict,
+            "items": int((verdicts == verdict).sum()),
+            "share": float((verdicts == verdict).mean()),
+            "favour_reference": int((favours[verdicts == verdict] == study.reference).sum()),
+            "favour_focal": int((favours[verdicts == verdict] == study.focal).sum()),
+        }
+        for verdict in VERDICTS
+    ]
+    return pl.DataFrame(rows)
+
+
+def _e_values(step: Step) -> Floats:
+    assert step.log_odds is not None
+    assert step.log_odds_se is not None
+    return np.array(e_values(step.log_odds, step.log_odds_se))
+
+
+def _only(kept: Mask, values: Sequence[object]) -> list:
+    return [value if keep else None for value, keep in zip(values, kept, strict=True)]
+
+
+def _tested(p: Floats, values: Floats) -> Floats:
+    return np.where(np.isnan(p), np.nan, values)
+
+
+def _note(verdict: str, note: str, dif_without_bias: bool, problems: Sequence[str]) -> str:
+    if verdict == "unbalanced":
+        return " ".join(problems)
+    if verdict == "untestable":
+        return note or "the impact test failed"
+    confounded = "DIF, but no bias once the groups are balanced" * bool(dif_without_bias)
+    return "; ".join(filter(None, [confounded, note]))

@@ -1,0 +1,45 @@
+"""`itemfair demo`."""
+
+from pathlib import Path
+
+RESPONSES, TRUTH = "simulated_responses.csv", "simulated_truth.csv"
+
+
+def demo(*, out: Path = Path("itemfair-demo"), procedure: str = "latent") -> None:
+    """Write a simulated example file with its truth, and analyse it.
+
+    Args:
+        out: A folder for the example and its results.
+        procedure: latent, or wu2017 for the equations of Wu et al. (2017).
+    """
+    import tempfile
+    from dataclasses import replace
+
+    import polars as pl
+
+    from itemfair.api.analyze import analyze
+    from itemfair.data.load import load
+    from itemfair.report.files import csv_writer
+    from itemfair.report.folder import write_folder
+    from itemfair.simulation.demo import COVARIATES, GROUP, LABELS, demo_study
+
+    simulated = demo_study()
+    write_responses = csv_writer(simulated.to_frame().cast({pl.Float64: pl.Int8}))
+    with tempfile.TemporaryDirectory() as scratch:
+        write_responses(path := Path(scratch, RESPONSES))
+        study = load(
+            path, items="Q1:Q25", group=GROUP, focal=LABELS[1], covariates=list(COVARIATES)
+        )
+    label = "These data are simulated. No real person took this test."
+    result = analyze(replace(study, check=(label, *study.check)), procedure=procedure)
+    files = {RESPONSES: write_responses, TRUTH: csv_writer(simulated.truth), **result.writers()}
+    saved = write_folder(out, files)
+
+    print(result)
+    planted = simulated.truth.filter(pl.col("planted") != "impact only")
+    by_kind = planted.group_by("planted", maintain_order=True).agg("item").rows()
+    print(
+        "\nPlanted: " + "; ".join(f"{kind} in {', '.join(items)}" for kind, items in by_kind) + "."
+    )
+    print(f"The example is {saved / RESPONSES}, and its truth is {saved / TRUTH}.")
+    print(f"The report is {saved / 'report.html'}")

@@ -1,0 +1,239 @@
+"""The latent test: compare each item's curves on ability itself, so that impact cannot leak in.
+
+`dif` runs it on the groups as they are. `analyze` runs it again with balancing weights and
+background indices, and then what it finds is bias.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtri
+
+from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.study import Study
+from itemfair.detection.counts import count_by_stratum
+from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT, ets_sizes
+from itemfair.detection.method import Curves, ItemTests, Method, Options, Procedure
+from itemfair.detection.observed import item_obstacle
+from itemfair.errors import InputError
+from itemfair.irt.latent.compare import Comparison, Linker
+from itemfair.irt.latent.effects import ABILITIES, Effects
+from itemfair.irt.latent.fit import fit_latent
+from itemfair.irt.latent.sample import Sample, ability_proxy, observed_scores
+from itemfair.stats.ordering import neutral_order
+from itemfair.stats.pvalues import critical_value, student_p
+from itemfair.stats.survey import sampling_weights
+
+UNIFORM_SHARE = 0.8
+"""The uniform test's share of the level. Most real DIF is uniform."""
+POWER = 0.8
+MIN_ITEMS = 3
+MIN_ANSWERS = 10
+MAX_THRESHOLDS = 1_200
+_PILOT_GROUP = 10_000
+_COLUMNS = (
+    *("effect_low", "effect_high", "unsigned_effect", "detectable"),
+    *(part + end for part in ("uniform", "nonuniform") for end in ("", "_se", "_p")),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Balanced:
+    """What turns the DIF test into the bias test. See `fit_latent` for the last two."""
+
+    weights: Floats
+    background: Floats
+    companion: Floats
+    guessing: bool | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LatentTests(ItemTests):
+    """The model holds the `modelled` items only. Without a fit it is None."""
+
+    modelled: Mask
+    linker: Linker | None = None
+    comparison: Comparison | None = None
+
+
+def prepare(study: Study, options: Options, balanced: Balanced | None = None) -> Procedure:
+    """Fit the model once; each set of anchors then costs only a weighted regression."""
+    if study.max_scores.sum() > MAX_THRESHOLDS:
+        raise InputError(
+            f"The items have {study.max_scores.sum():,} score points in all, and the latent test "
+            f"takes up to {MAX_THRESHOLDS:,}. Analyse one scale at a time, or use method='mh'."
+        )
+    n_people = study.n_people
+    weights = sampling_weights(study.design, n_people) if balanced is None else balanced.weights
+    counts, notes = screen_items(study, weights)
+    people = counts.sum(axis=2)
+    modelled = np.array([not note for note in notes])
+    eligible = modelled & study.in_score
+    if eligible.sum() < MIN_ITEMS:
+        reason = f"a scale needs {MIN_ITEMS} items that both groups answered in more than one way"
+        return _failed(eligible, people, [note or reason for note in notes])
+
+    responses = study.responses if modelled.all() else study.responses[:, modelled]
+    counted = counts[modelled].sum(axis=1)
+    sample = Sample(
+        *observed_scores(responses, counted),
+        groups=study.groups,
+        weights=_as_people(weights, study.groups),
+        background=np.empty((n_people, 0)) if balanced is None else balanced.background,
+        proxy=ability_proxy(study.responses, counts.sum(axis=1), eligible),
+    )
+    fit = fit_latent(
+        sample,
+        study.design,
+        guessing=None if balanced is None else balanced.guessing,
+        pilot=_pilot(study, weights),
+        companion=None if balanced is None else balanced.companion,
+    )
+    if not fit.converged:
+        return _failed(eligible, people, [note or "the model did not converge" for note in notes])
+
+    linker = Linker(fit, eligible[modelled])
+    fewest = max(MIN_ITEMS - 1, math.ceil(eligible.sum() / 3))
+    start = eligible.copy()
+    if options.purify != "none":
+        start[modelled] = linker.densest_cluster(max(fewest, options.min_anchors or 0))
+    return Procedure(
+        test=lambda anchors: _tests(linker, anchors, modelled, people, notes, options.level),
+        eligible=eligible,
+        start=start,
+        min_anchors=fewest,
+        settings={"model": _model_name(linker)},
+    )
+
+
+def screen_items(study: Study, weights: Floats) -> tuple[Floats, list[str]]:
+    """Counts of items x groups x scores among people with weight, and each item's obstacle."""
+    counts = count_by_stratum(study, (weights > 0) - 1, 1)[:, 0]
+    return counts, [_obstacle(study, item) for item in counts]
+
+
+def _tests(
+    linker: Linker, anchors: Mask, modelled: Mask, people: Floats, notes: list[str], alpha: float
+) -> LatentTests:
+    found, df = linker.compare(anchors[modelled]), linker.fit.df
+    effects = Effects(linker, found)
+    uniform_p = student_p(found.uniform / found.uniform_se, df)
+    nonuniform_p = student_p(found.nonuniform / found.nonuniform_se, df)
+    shares = np.array([[UNIFORM_SHARE], [1 - UNIFORM_SHARE]])
+    with np.errstate(divide="ignore"):
+        # Sidak's rule with unequal shares: exact for two independent tests.
+        weighted_p = -np.expm1(np.log1p(-np.array([uniform_p, nonuniform_p])) / shares)
+    p = weighted_p.min(axis=0)
+    largest = np.maximum(
+        np.abs(found.uniform) / found.uniform_se, np.abs(found.nonuniform) / found.nonuniform_se
+    )
+    statistic = np.where(p > 0, ndtri(p / 2) ** 2, largest**2)
+
+    # The size is that of the uniform part, unless the slopes clearly differ as well.
+    tilted = weighted_p[1] < alpha
+    crossing = tilted & (uniform_p >= alpha)
+    logits = np.where(tilted, np.copysign(effects.typical_logits(), found.uniform), found.uniform)
+    sizes = ets_sizes(DELTA_PER_LOGIT * logits, DELTA_PER_LOGIT * found.uniform_se)
+    sizes = [size[0] if crosses else size for size, crosses in zip(sizes, crossing, strict=True)]
+
+    margin = critical_value(0.05, df) * found.uniform_se
+    lone_level = UNIFORM_SHARE * alpha / len(p)
+    detectable = (critical_value(lone_level, df) + ndtri(POWER)) * found.uniform_se
+    lone = anchors & (anchors.sum() == 1)
+
+    def by_item(values: Any, blank: Any = np.nan) -> Any:
+        whole = np.full((len(modelled), *np.shape(values)[1:]), blank)
+        whole[modelled] = values
+        whole[lone] = blank
+        return whole
+
+    columns = {
+        "effect_low": effects.points(found.uniform - margin),
+        "effect_high": effects.points(found.uniform + margin),
+        "unsigned_effect": effects.unsigned_points(),
+        "detectable": np.abs(effects.points(detectable)),
+        "uniform": found.uniform,
+        "uniform_se": found.uniform_se,
+        "uniform_p": uniform_p,
+        "nonuniform": found.nonuniform,
+        "nonuniform_se": found.nonuniform_se,
+        "nonuniform_p": nonuniform_p,
+    }
+    only = "the only anchor has nothing to be compared with"
+    return LatentTests(
+        p=by_item(p),
+        statistic=by_item(statistic),
+        df=np.ones(len(modelled)),
+        effect=by_item(effects.points(found.uniform)),
+        effect_se=by_item(effects.points_a_logit() * found.uniform_se),
+        sizes=by_item(sizes, "  ").tolist(),
+        notes=[only if alone else note for note, alone in zip(notes, lone, strict=True)],
+        people=people,
+        curves=Curves("ability (SDs)", ABILITIES, by_item(effects.drawn_curves())),
+        crossing=by_item(crossing, False),
+        columns={name: by_item(values) for name, values in columns.items()},
+        modelled=modelled,
+        linker=linker,
+        comparison=found,
+    )
+
+
+def _failed(eligible: Mask, people: Floats, notes: list[str]) -> Procedure:
+    unknown = np.full(len(notes), np.nan)
+    tests = LatentTests(
+        p=unknown,
+        statistic=unknown,
+        df=unknown,
+        effect=unknown,
+        effect_se=unknown,
+        sizes=[""] * len(notes),
+        notes=notes,
+        people=people,
+        curves=Curves("ability (SDs)", ABILITIES, np.full((len(notes), 2, len(ABILITIES)), np.nan)),
+        columns=dict.fromkeys(_COLUMNS, unknown),
+        modelled=np.zeros_like(eligible),
+    )
+    return Procedure(test=lambda _: tests, eligible=eligible)
+
+
+def _obstacle(study: Study, counts: Floats) -> str:
+    answers = counts.sum(axis=1)
+    few = f"only {answers.min():.0f} in group {study.labels[answers.argmin()]} answered it"
+    return item_obstacle(study, counts) or few * bool(answers.min() < MIN_ANSWERS)
+
+
+def _as_people(weights: Floats, groups: Ints) -> Floats:
+    """Scale each group's weights to sum to its effective size, which the priors are weak beside."""
+    totals, squares = (np.bincount(groups, weights**power) for power in (1, 2))
+    return weights * (totals / squares)[groups]
+
+
+def _pilot(study: Study, weights: Floats) -> Ints | None:
+    """A part of a large sample to start from, the same in any row order."""
+    takers = (study.responses >= 0).sum(axis=0).min() if study.responses.min() < 0 else len(weights)
+    if takers < 4 * _PILOT_GROUP:
+        return None
+    order = neutral_order(study.responses, [weights.round(9)])
+    order = order[weights[order] > 0]
+    size = _PILOT_GROUP * study.n_people // takers
+    return np.concatenate([order[study.groups[order] == group][:size] for group in (0, 1)])
+
+
+def _model_name(linker: Linker) -> str:
+    layout = linker.fit.model.layout
+    binary = "3pl" if layout.guesses.any() else "2pl"
+    kinds = [binary] * int(layout.n_thresholds.min() == 1)
+    return " and ".join(kinds + ["graded"] * int(layout.n_thresholds.max() > 1))
+
+
+METHOD = Method(
+    title="Latent test",
+    effect="difference in score points",
+    prepare=prepare,
+    supports=(
+        *("missing answers", "ordinal items", "pretest items"),
+        *("weights", "clusters", "replicate weights"),
+    ),
+)

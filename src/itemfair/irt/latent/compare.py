@@ -1,0 +1,128 @@
+"""Link the groups on a set of anchors, and measure how far each item departs from the link.
+
+If focal ability is `gap` higher and (1 + `stretch` / 2) / (1 - `stretch` / 2) times as spread,
+a fair item has shift = gap x slope and slope gap = stretch x slope. What is left over is the
+difference between its two logits at ability t:
+
+    (shift - gap x slope) + (slope gap - stretch x slope) t
+
+The non-uniform part is the factor of t. The uniform part is the whole difference at the ability
+where the item tells most, which makes the two parts nearly independent.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from itemfair.arrays import Floats, Mask
+from itemfair.irt.latent.curves import ItemCurves
+from itemfair.irt.latent.fit import LatentFit
+from itemfair.irt.latent.sample import HALVES
+
+# Tukey's biweight ignores an item this many standard errors from the line.
+_REJECTION = 3.0
+# In a huge sample every item departs a little, and a cluster is still a cluster.
+_NEGLIGIBLE_LOGITS = 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Both parts are in logits, and each item is measured against the anchors other than itself.
+
+    `uniform_contrasts` gives the uniform parts' derivatives in the order of the fit's covariances.
+    """
+
+    gap: float
+    stretch: float
+    uniform: Floats
+    uniform_se: Floats
+    nonuniform: Floats
+    nonuniform_se: Floats
+    uniform_contrasts: Floats
+
+
+class Linker:
+    """What every set of anchors shares. Only `eligible` items have a say in the link."""
+
+    def __init__(self, fit: LatentFit, eligible: Mask) -> None:
+        layout = fit.model.layout
+        self.fit, self.eligible, self.curves = fit, eligible, ItemCurves(fit)
+        self.slopes = fit.parameters[layout.slopes]
+        self._gaps = fit.parameters[np.append(layout.shifts, layout.slope_gaps)]
+
+        shifts, slope_gaps = np.split(self._gaps, 2)
+        informative = (self.curves.gradients(self.curves.logits) * self.curves.masses).sum(axis=2)
+        centres = informative @ self.curves.nodes / (informative.sum(axis=2) + 1e-300)
+        weights = [np.bincount(fit.sample.groups, fit.sample.weights**power) for power in (1, 2)]
+        # The smaller group's slope is the less certain, so its centre counts for more.
+        noise = weights[1] / weights[0] ** 2
+        rough_gap = (self.slopes * shifts)[eligible].sum() / (self.slopes[eligible] ** 2).sum()
+        self.centres = (centres + HALVES * rough_gap) @ (noise / noise.sum())
+        self._levels = shifts + self.centres * slope_gaps
+
+        # Inverse variances, once the noise that all items share has been linked away.
+        self._precisions = np.ones((2, len(shifts)))
+        parts = self._contrasts(eligible, own=True)[2:]
+        spare = 1 - eligible * self.slopes**2 / (self.slopes[eligible] ** 2).sum()
+        variances = np.array([((part @ fit.by_model) * part).sum(axis=1) for part in parts])
+        self._precisions = np.maximum(spare, 0.05) / np.maximum(variances, 1e-12)
+
+    def compare(self, anchors: Mask) -> Comparison:
+        gap, stretch, uniform, nonuniform = self._contrasts(anchors, own=False)
+        n_gaps = len(self._gaps)
+        return Comparison(
+            gap=gap,
+            stretch=stretch,
+            uniform=uniform[:, :n_gaps] @ self._gaps,
+            uniform_se=self.fit.standard_errors(uniform),
+            nonuniform=nonuniform[:, :n_gaps] @ self._gaps,
+            nonuniform_se=self.fit.standard_errors(nonuniform),
+            uniform_contrasts=uniform,
+        )
+
+    def densest_cluster(self, fewest: int) -> Mask:
+        """The items near the line that most items lie near: a start that survives much bias."""
+        slope_gaps = np.split(self._gaps, 2)[1]
+        sds = np.sqrt(1 / self._precisions + _NEGLIGIBLE_LOGITS**2)
+        stretch, tilts = self._mode(slope_gaps, sds[1])
+        _, levels = self._mode(self._levels - stretch * self.slopes * self.centres, sds[0])
+        distances = np.where(self.eligible, np.maximum(levels, tilts / 1.3), np.inf)
+        return distances <= max(2.0, np.sort(distances)[fewest - 1])
+
+    def _mode(self, values: Floats, sds: Floats) -> tuple[float, Floats]:
+        """The line through 0 with the least biweight loss, and each item's distance from it."""
+        slopes, chosen = self.slopes, self.eligible
+        through = values[chosen] / np.where(slopes == 0, 1, slopes)[chosen]
+        lines = np.quantile(through, np.linspace(0, 1, 4 * len(through) - 3))
+        distances = np.abs(values - lines[:, None] * slopes) / sds
+        closeness = np.maximum(1 - (distances[:, chosen] / _REJECTION) ** 2, 0) ** 3
+        best = closeness.sum(axis=1).argmax()
+        return float(lines[best]), distances[best]
+
+    def _contrasts(self, anchors: Mask, *, own: bool) -> tuple[float, float, Floats, Floats]:
+        """Weighted least squares on the anchors. With `own`, an anchor is part of its own link."""
+        slopes, centres, n_items = self.slopes, self.centres, len(self.slopes)
+        identity = np.eye(n_items)
+        # The last row is the link on all anchors.
+        others = np.vstack([anchors & (own | (identity == 0)), anchors])
+        by_level, by_tilt = (
+            others
+            * precision
+            * slopes
+            / np.maximum(others @ (precision * slopes**2), 1e-300)[:, None]
+            for precision in self._precisions
+        )
+        to_stretch = np.hstack([np.zeros_like(by_tilt), by_tilt])
+        to_gap = np.hstack([by_level, by_level * centres])
+        to_gap -= (by_level @ (slopes * centres))[:, None] * to_stretch
+        gap, stretch = float(to_gap[-1] @ self._gaps), float(to_stretch[-1] @ self._gaps)
+
+        nonuniform = np.hstack([0 * identity, identity]) - slopes[:, None] * to_stretch[:-1]
+        uniform = np.hstack([identity, 0 * identity]) - slopes[:, None] * to_gap[:-1]
+        uniform += centres[:, None] * nonuniform
+
+        def with_slopes(part: Floats) -> Floats:
+            by_slopes = -gap * part[:, :n_items] - stretch * part[:, n_items:]
+            return np.hstack([part, by_slopes, np.zeros((n_items, 1))])
+
+        return gap, stretch, with_slopes(uniform), with_slopes(nonuniform)

@@ -1,0 +1,171 @@
+"""Fit the latent model: starting values, the climb, and the choice for or against guessing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from itemfair.arrays import Floats
+from itemfair.irt.latent.model import Layout, Model, Point, weak_prior
+from itemfair.irt.latent.sample import HALVES, Sample
+from itemfair.irt.optimise import invert, two_loops
+
+# Gradient x step is about the squared distance from the top, in standard errors.
+_TOLERANCE = 1e-4
+_MAX_ITERATIONS = 300
+_STEPS_ON_ONE_CURVATURE = 7
+_START_GUESSING = 0.12
+_EVIDENCE_FOR_GUESSING = 3.0
+_MAX_NODES = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The posterior mode, and the inverse of the information there or close by."""
+
+    model: Model
+    point: Point
+    inverse: Floats
+    converged: bool
+
+    @property
+    def evidence(self) -> float:
+        """Laplace's approximation to the log marginal likelihood."""
+        volume = self.model.prior.log_determinant + np.linalg.slogdet(self.inverse)[1]
+        return self.point.value + volume / 2
+
+
+def estimate(sample: Sample, *, guessing: bool | None) -> Estimate:
+    """With `guessing=None`, keep lower asymptotes only if the data clearly favour them."""
+    if guessing is not None:
+        return _from_scratch(sample, guessing)
+    plain = _from_scratch(sample, False)
+    if min(map(len, sample.points)) > 2:
+        return plain
+    rival = _from_scratch(sample, True, to_beat=plain.point.value if plain.converged else -np.inf)
+    if not (plain.converged and rival.converged):
+        return rival if rival.converged else plain
+    return rival if rival.evidence > plain.evidence + _EVIDENCE_FOR_GUESSING else plain
+
+
+def climb(
+    model: Model,
+    sample: Sample,
+    parameters: Floats,
+    inverse: Floats | None = None,
+    to_beat: float = -np.inf,
+) -> Estimate:
+    """BFGS from Newton's step. It gives up once the top is clearly below `to_beat`."""
+    point = model.evaluate(sample, parameters, curvature=inverse is None)
+    assert point is not None
+    inverse = _damped_inverse(model.information(point)) if inverse is None else inverse
+    memory: list[tuple[Floats, Floats, float]] = []
+    for _ in range(_MAX_ITERATIONS):
+        step = two_loops(point.gradient, memory, inverse.__matmul__)
+        promise = step @ point.gradient
+        if promise < _TOLERANCE:
+            return Estimate(model, point, inverse, converged=True)
+        if len(memory) > 1 and point.value + 3 * promise < to_beat:
+            break
+        renew = len(memory) >= _STEPS_ON_ONE_CURVATURE
+        higher = _search(model, sample, point, step, curvature=renew)
+        if higher is None:
+            break
+        move, turn = higher.parameters - point.parameters, point.gradient - higher.gradient
+        if renew:
+            inverse, memory = _damped_inverse(model.information(higher)), []
+        elif move @ turn > 0:
+            memory.append((move, turn, move @ turn))
+        point = higher
+    return Estimate(model, point, inverse, converged=False)
+
+
+def _from_scratch(sample: Sample, guessing: bool, to_beat: float = -np.inf) -> Estimate:
+    n_thresholds = np.array([len(points) - 1 for points in sample.points])
+    layout = Layout(n_thresholds, sample.background.shape[1], (n_thresholds == 1) & guessing)
+    start = _starting_values(layout, sample)
+    model = Model(layout, weak_prior(layout, start[layout.slopes]), 0, 0)
+    fit = climb(_with_quadrature(model, sample, start), sample, start, to_beat=to_beat)
+    finer = _with_quadrature(model, sample, fit.point.parameters)
+    if fit.converged and finer.n_nodes > fit.model.n_nodes:
+        fit = climb(finer, sample, fit.point.parameters, fit.inverse)
+    return fit
+
+
+def _with_quadrature(model: Model, sample: Sample, parameters: Floats) -> Model:
+    """Nodes at most 1.3 posterior SDs and 1.3 logits apart, where the trapezoid rule errs by 1e-5.
+
+    A wider posterior needs more polynomials.
+    """
+    layout = model.layout
+    slopes = np.abs(parameters[layout.slopes]) + np.abs(parameters[layout.slope_gaps]) / 2
+    logits = slopes[layout.threshold_item, None] * np.linspace(-3, 3, 13)
+    chances = expit(logits + parameters[layout.thresholds, None])
+    bends = np.add.reduceat(chances * (1 - chances), np.cumsum([0, *layout.n_thresholds[:-1]]))
+    informations = np.minimum(bends, 1 / 3) * slopes[:, None] ** 2
+    most = max(((block.answers >= 0) @ informations[block.items]).max() for block in sample.blocks)
+    spacing = 1.3 / max(np.sqrt(1 + most), slopes.max())
+    n_nodes = int(np.clip(16 * np.ceil(10 / spacing / 16), 32, _MAX_NODES))
+    return replace(model, n_nodes=n_nodes, n_degrees=4 if most > 4 else 5)
+
+
+def _search(
+    model: Model, sample: Sample, point: Point, step: Floats, *, curvature: bool
+) -> Point | None:
+    length = min(1.0, 1.5 / np.abs(step).max())
+    for _ in range(25):
+        trial = model.evaluate(sample, point.parameters + length * step, curvature=curvature)
+        if trial is not None and trial.value >= point.value - 1e-13 * abs(point.value):
+            return trial
+        length *= 0.35
+    return None
+
+
+def _damped_inverse(information: Floats) -> Floats:
+    """Far from the top the surface need not be concave; damping then shortens the step."""
+    diagonal, damping = np.diag(np.abs(np.diag(information)) + 1e-6), 0.0
+    while invert(information + damping / 2 * diagonal) is None:
+        damping = max(4 * damping, 0.01)
+    return np.linalg.inv(information + damping * diagonal)
+
+
+def _starting_values(layout: Layout, sample: Sample) -> Floats:
+    """Moment estimates, from the proxy's regression and each item's correlation with the rest."""
+    weights = sample.weights
+    design = np.column_stack([np.ones(len(weights)), HALVES[sample.groups], sample.background])
+    weighted = design.T * weights
+    effects = np.linalg.lstsq(weighted @ design, weighted @ sample.proxy)[0]
+    residual = sample.proxy - design @ effects
+    spread = max(np.sqrt(np.average(residual**2, weights=weights)), 1e-6)
+
+    tallies = sample.tallies.sum(axis=0)
+    takers, scores = tallies.sum(axis=1), np.arange(tallies.shape[1])
+    means = tallies @ scores / takers
+    sds = np.sqrt(tallies @ scores**2 / takers - means**2)
+    products, n_answers = np.zeros(len(means)), takers.sum() / weights.sum()
+    for block in sample.blocks:
+        centred = np.where(block.answers >= 0, block.answers - means[block.items], 0)
+        products[block.items] += (block.weights * residual[block.people]) @ centred
+    # The proxy is a mean of standardised answers, so the item's own share can be taken out.
+    true_spread = np.sqrt(max(spread**2 - 0.8 / n_answers, spread**2 / 4))
+    correlations = (products / takers / sds - 0.8 / n_answers) / true_spread
+
+    at_least = (tallies[:, ::-1].cumsum(axis=1)[:, -2::-1] + 0.25) / (takers[:, None] + 0.5)
+    floor = _START_GUESSING * layout.guesses[:, None]
+    at_least = np.maximum((at_least - floor) / (1 - floor), at_least / 3)
+    used = scores[:-1] < layout.n_thresholds[:, None]
+    density = (1.6 * at_least * (1 - at_least) * used * (1 - floor)).sum(axis=1)
+    loadings = np.clip(correlations * sds / density, -0.8, 0.88)
+    slopes = 1.7 * loadings / np.sqrt(1 - loadings**2)
+
+    parameters = np.zeros(layout.size)
+    stretch = np.hypot(1, slopes / 1.7)[:, None]
+    parameters[layout.thresholds] = (logit(at_least) * stretch)[used]
+    parameters[layout.slopes] = slopes
+    ability_effects = np.clip(effects[1:] / true_spread, -3, 3)
+    centre = np.average(design[:, 1:], axis=0, weights=weights) @ ability_effects
+    parameters[layout.thresholds] -= (slopes * centre)[layout.threshold_item]
+    parameters[layout.shifts] = slopes * ability_effects[0]
+    parameters[layout.direct] = np.outer(slopes, ability_effects[1:])
+    parameters[layout.guessing] = logit(_START_GUESSING)
+    return parameters

@@ -1,0 +1,104 @@
+"""The fitted latent model, with the sampling covariance of what the test compares."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from itemfair.arrays import Floats, Ints
+from itemfair.data.study import SurveyDesign
+from itemfair.irt.latent.estimate import climb, estimate
+from itemfair.irt.latent.model import Model
+from itemfair.irt.latent.sample import Block, Sample
+from itemfair.irt.optimise import invert
+from itemfair.stats.survey import SumCovariance, degrees_of_freedom
+
+
+@dataclass(frozen=True, eq=False)
+class LatentFit:
+    """The covariances are of all shifts, all slope gaps, all slopes and one companion estimate.
+
+    `by_design` is the sandwich under the survey design, `by_person` the sandwich as if people had
+    been sampled one by one, and `by_model` the same with the model's own variance of the gradient.
+    """
+
+    model: Model
+    sample: Sample
+    parameters: Floats
+    converged: bool
+    by_design: Floats
+    by_person: Floats
+    by_model: Floats
+    df: float
+
+    def standard_errors(self, contrasts: Floats) -> Floats:
+        """Design-based errors of the rows of `contrasts`.
+
+        A sandwich collapses where a small group happens to hold no surprising answer, and would
+        then flag the item. It is scaled up by as much as the model's variance exceeds it.
+        """
+        design, person, model = (
+            ((contrasts @ covariance) * contrasts).sum(axis=1)
+            for covariance in (self.by_design, self.by_person, self.by_model)
+        )
+        return np.sqrt(np.maximum(design, 1e-300) * np.maximum(model / (person + 1e-300), 1))
+
+
+def fit_latent(
+    sample: Sample,
+    design: SurveyDesign,
+    *,
+    guessing: bool | None = None,
+    pilot: Ints | None = None,
+    companion: Floats | None = None,
+) -> LatentFit:
+    """Fit to everyone; a large sample starts from the fit to its `pilot` people.
+
+    `companion` holds each person's contribution to some other estimate, whose covariance with the
+    model's parameters is wanted.
+    """
+    if pilot is None:
+        found = estimate(sample, guessing=guessing)
+    else:
+        few = sample.take(pilot)
+        found = estimate(few, guessing=guessing)
+        point = found.model.evaluate(few, found.point.parameters, curvature=True)
+        assert point is not None
+        assert point.informations is not None
+        totals = [np.bincount(each.groups, each.weights) for each in (sample, few)]
+        point.informations[:] *= (totals[0] / totals[1])[:, None, None]
+        found = climb(found.model, sample, point.parameters, invert(found.model.information(point)))
+    model, layout = found.model, found.model.layout
+    n_people, width = len(sample.groups), layout.n_shared
+    companion = np.zeros(n_people) if companion is None else companion
+    sums = SumCovariance(design, n_people, 2 * width + 1)
+
+    def collect(block: Block, columns: Ints, gradients: Floats) -> None:
+        parts = np.column_stack([gradients * block.weights[:, None], companion[block.people]])
+        sums.add(block.people, parts, np.append(columns + block.group * width, 2 * width))
+
+    point = model.evaluate(sample, found.point.parameters, curvature=True, collect=collect)
+    assert point is not None
+    assert point.informations is not None
+    inverse = invert(model.information(point))
+    converged = found.converged and inverse is not None
+    inverse = found.inverse if inverse is None else inverse
+
+    wanted = inverse[:, np.concatenate([layout.shifts, layout.slope_gaps, layout.slopes])]
+    reach = np.zeros((2 * width + 1, wanted.shape[1] + 1))
+    reach[:-1, :-1] = np.vstack([layout.of_group(wanted, group) for group in (0, 1)])
+    reach[-1, -1] = 1
+    by_person = reach.T @ sums.independent @ reach
+    by_model = by_person.copy()
+    weights = [np.bincount(sample.groups, sample.weights**power) for power in (2, 1)]
+    weighted = point.informations * (weights[0] / weights[1])[:, None, None]
+    by_model[:-1, :-1] = wanted.T @ layout.pool(weighted) @ wanted
+    return LatentFit(
+        model=model,
+        sample=sample,
+        parameters=point.parameters + converged * (inverse @ point.gradient),
+        converged=converged,
+        by_design=reach.T @ sums.covariance() @ reach,
+        by_person=by_person,
+        by_model=by_model,
+        df=degrees_of_freedom(design),
+    )

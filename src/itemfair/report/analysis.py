@@ -1,0 +1,212 @@
+"""The result of `analyze` in words, for a terminal, a notebook or a page."""
+
+from typing import Any
+
+from itemfair.attribution.attribute import Attribution
+from itemfair.attribution.test_level import Estimate, TestLevel
+from itemfair.attribution.verdicts import BIASED
+from itemfair.data.names import counted
+from itemfair.report.balance import describe_balance
+from itemfair.report.terminal import (
+    Block,
+    Grid,
+    describe_level,
+    format_number,
+    format_p,
+    grouped_notes,
+)
+
+VERDICT_NAMES = {
+    "biased": "biased",
+    "hidden_bias": "hidden bias",
+    "impact": "impact",
+    "no_impact": "no impact",
+    "untestable": "untestable",
+    "unbalanced": "unbalanced",
+}
+SHARED_BIAS = (
+    "A bias that all items share cannot be told from impact: bias is measured against the other "
+    "items of this test."
+)
+
+Row = dict[str, Any]
+
+
+def blocks(result: Attribution) -> list[Block]:
+    """Everything that the terminal shows, in order."""
+    study = result.study
+    notes = [] if result.design.problems else grouped_notes(result.table)
+    return [
+        "\n".join(study.check),
+        describe_balance(study, result.design),
+        item_grid(result),
+        f"Effects are in score points; above 0 they favour {study.focal}. " + _legend(result),
+        "\n".join(notes),
+        summary_grid(result),
+        *result.remarks,
+        headline(result),
+        *([] if result.test_level is None else describe_test_level(result, result.test_level)),
+    ]
+
+
+def headline(result: Attribution) -> str:
+    study = result.study
+    opening = f"{study.group} {study.focal} (focal) against {study.reference}: "
+    if result.design.problems:
+        return (
+            opening
+            + "no verdict, as the groups are unbalanced. "
+            + " ".join(result.design.problems)
+        )
+    counts = {row["verdict"]: row for row in result.summary.iter_rows(named=True)}
+    untestable = counts["untestable"]["items"]
+    tested = result.table.height - untestable
+    if not tested:
+        return opening + "no item could be tested."
+    biased, to_reference, to_focal = (
+        sum(counts[verdict][column] for verdict in BIASED)
+        for column in ("items", "favour_reference", "favour_focal")
+    )
+    against = {f"against {study.focal}": to_reference, f"against {study.reference}": to_focal}
+    against["non-uniform"] = biased - to_reference - to_focal
+    directions = ", ".join(f"{count} {words}" for words, count in against.items() if count)
+    return (
+        f"{opening}bias in {biased} of {counted(tested, 'item')}"
+        + (f" ({directions})" if biased else "")
+        + f", and impact on {counts['impact']['items']} of the other {tested - biased}."
+        + (f" {counted(untestable, 'item')} could not be tested." if untestable else "")
+        + (" The anchors are in doubt." if result.anchors_in_doubt else "")
+    )
+
+
+def describe_test_level(result: Attribution, level: TestLevel) -> list[str]:
+    study = result.study
+    paragraphs = [
+        f"Out of {counted(level.points, 'point')}, {study.focal} minus {study.reference} is "
+        f"{format_estimate(level.raw_gap)} as observed and {format_estimate(level.balanced_gap)} "
+        f"between balanced groups. Of that, bias accounts for {format_estimate(level.bias)} and "
+        f"impact for {format_estimate(level.impact)}; brackets hold 95% intervals. At equal "
+        f"ability the groups' expected totals lie {level.unsigned_dtf:.2f} apart on average."
+    ]
+    if 0 < level.points_without_biased < level.points:
+        paragraphs.append(
+            f"Without the biased items the gap is {format_estimate(level.raw_gap_without_biased)} "
+            f"as observed and {format_estimate(level.balanced_gap_without_biased)} balanced, out "
+            f"of {counted(level.points_without_biased, 'point')}."
+        )
+    if rates := level.pass_rates:
+        paragraphs.append(
+            f"At a cut of {rates.cut_score:g}, {rates.with_all_items[0]:.1%} of {study.reference} "
+            f"and {rates.with_all_items[1]:.1%} of {study.focal} pass. Without the biased items, "
+            f"at the cut of {rates.equivalent_cut:.1f} that keeps the first rate, "
+            f"{rates.without_biased_items[1]:.1%} of {study.focal} pass."
+        )
+    return [*paragraphs, SHARED_BIAS]
+
+
+def format_estimate(value: Estimate) -> str:
+    return f"{value.estimate:+z.2f} [{value.low:+z.2f}, {value.high:+z.2f}]"
+
+
+def item_grid(result: Attribution) -> Grid:
+    """Table 1 of Wu et al. (2017): the traditional comparisons, then bias, then impact."""
+    headers = ("item", "DIF p", "raw gap", "bias", "bias p", "impact", "impact p")
+    has_floor = "detectable_bias" in result.table.columns
+    rows = [
+        (
+            row["item"],
+            format_p(row["dif_p_adjusted"]),
+            format_number(row["raw_effect"], "+z.2f"),
+            format_number(row["bias_effect"], "+z.2f"),
+            format_p(row["bias_p_adjusted"]),
+            format_number(row["impact_effect"], "+z.2f"),
+            format_p(row["impact_p_adjusted"]),
+            *([format_number(row["detectable_bias"])] if has_floor else []),
+            _conclusion(row),
+        )
+        for row in result.table.iter_rows(named=True)
+    ]
+    headers += ("detectable",) * has_floor  # type: ignore[assignment]
+    return Grid((*headers, "verdict"), rows, numbers=headers[1:])
+
+
+def summary_grid(result: Attribution) -> Grid:
+    """Table 2 of Wu et al. (2017)."""
+    headers = ("verdict", "items", "share", *(f"favour {label}" for label in result.study.labels))
+    rows = [
+        (VERDICT_NAMES[verdict], str(count), f"{share:.0%}", *(str(n or "") for n in directions))
+        for verdict, count, share, *directions in result.summary.rows()
+        if count
+    ]
+    return Grid(headers, rows, numbers=headers[1:])
+
+
+def item_sentences(result: Attribution) -> dict[str, str]:
+    """The verdict, who is favoured and by how much, how sure, and how sensitive."""
+    return {
+        row["item"]: " ".join(filter(None, [_finding(result, row), sensitivity_sentence(row)]))
+        for row in result.table.iter_rows(named=True)
+    }
+
+
+def sensitivity_sentence(row: Row) -> str:
+    if row["e_value"] is None:
+        return ""
+    return (
+        "To explain this away, an unmeasured confounder would have to make both membership of one "
+        f"group and a higher score {row['e_value']:.1f} times as likely "
+        f"({row['e_value_limit']:.1f} times to bring the interval to 0)."
+    )
+
+
+def _finding(result: Attribution, row: Row) -> str:
+    item, verdict = row["item"], row["verdict"]
+    if verdict == "untestable":
+        return f"{item} could not be tested: {row['note']}."
+    if verdict == "unbalanced":
+        return f"{item} has no verdict, because the groups could not be balanced."
+    if verdict in BIASED:
+        hidden = ", though it shows no plain DIF" * (verdict == "hidden_bias")
+        what = "the gap changes with ability, and favours neither group throughout"
+        if row["favours"] is not None:
+            what = f"it favours {row['favours']} by {_amount(result, row, 'bias')}"
+        else:
+            what += f" ({_p(result, row['bias_p_adjusted'])})"
+        return f"{item} is biased{hidden}: at equal ability and background {what}."
+    opening = f"{item} shows DIF but no bias" if row["dif"] else f"No bias was found on {item}"
+    if row.get("detectable_bias") is not None:
+        opening += f" (one of {row['detectable_bias']:.2f} points would probably have shown)"
+    if verdict == "impact":
+        return f"{opening}, and {row['favours']} truly does better, by {_amount(result, row, 'impact')}."
+    return f"{opening}, and no true difference either ({_p(result, row['impact_p_adjusted'])})."
+
+
+def _amount(result: Attribution, row: Row, step: str) -> str:
+    effect, figures = row[f"{step}_effect"], [_p(result, row[f"{step}_p_adjusted"])]
+    if row.get(f"{step}_low") is not None:
+        low, high = sorted(
+            row[f"{step}_{end}"] * (1 if effect > 0 else -1) for end in ("low", "high")
+        )
+        figures.insert(0, f"95% interval {low:z.2f} to {high:z.2f}")
+    return f"{abs(effect):.2f} points ({', '.join(figures)})"
+
+
+def _p(result: Attribution, p: float) -> str:
+    name = "p" if result.settings["adjust"] == "none" else "adjusted p"
+    return f"{name} {format_p(p).replace('<', '< ') if p < 0.001 else '= ' + format_p(p)}"
+
+
+def _conclusion(row: Row) -> str:
+    verdict = VERDICT_NAMES[row["verdict"]]
+    if row["verdict"] in BIASED:
+        verdict += f" ({row['size']})"
+        if row["bias_kind"] == "non-uniform":
+            verdict += ", non-uniform"
+    return verdict if row["favours"] is None else f"{verdict}, favours {row['favours']}"
+
+
+def _legend(result: Attribution) -> str:
+    legend = f"Verdicts and the p-values shown: {describe_level(result.settings)}."
+    if "detectable_bias" in result.table.columns:
+        legend += " A bias below 'detectable' could well have been missed."
+    return legend

@@ -1,0 +1,153 @@
+"""The validity grid: how often each method flags fair items and finds biased ones."""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from itemfair.attribution.attribute import attribute
+from itemfair.detection.detect import detect
+from itemfair.detection.method import Options
+from itemfair.errors import InputError, choose
+from itemfair.execution import Progress, run_tasks
+from itemfair.matching.options import BalanceOptions
+from itemfair.simulation.design import simulate
+from itemfair.simulation.population import SimulatedStudy
+
+ALPHA = 0.05
+METHODS = ("analyze", "wu2017", "dif", "mh", "logistic")
+_LARGE = 20_000
+
+
+def _cell(n: int, impact: float, biased: int = 0, confounded: int = 0) -> dict[str, Any]:
+    return {"n_people": n, "impact": impact, "biased": biased, "confounded": confounded}
+
+
+_BASE = _cell(5_000, 0.5, 5, 3)
+_WITH_IMPACT = {
+    "822-gap": _cell(822, 1),
+    "822-biased": _cell(822, 0.5, 5, 3),
+    "5000-gap": _cell(5_000, 1),
+    "5000-biased": _BASE,
+    "5000-40%": _cell(5_000, 0.5, 10),
+}
+CELLS: dict[str, dict[str, Any]] = {
+    "822-null": _cell(822, 0),
+    **_WITH_IMPACT,
+    **{
+        f"{name}-reversed": cell | {"impact": -cell["impact"]}
+        for name, cell in _WITH_IMPACT.items()
+    },
+    "5000-no-impact": _BASE | {"impact": 0},
+    "50000": _BASE | {"n_people": 50_000},
+    "40-items": _BASE | {"n_items": 40, "biased": 8, "confounded": 5},
+    "10-items": _BASE | {"n_items": 10, "biased": 2, "confounded": 1},
+    "focal-100": _BASE | {"n_people": None, "n_reference": 4_900, "n_focal": 100},
+    **{f"{n}-categorical": _BASE | {"covariates": n, "categorical": True} for n in (1, 2, 3)},
+    "prognostic": _BASE | {"prognostic": 1},
+    "822-40%": _cell(822, 0.5, 10),
+    "guessing": _BASE | {"guessing": 0.2},
+    "skewed": _BASE | {"skew": 1.5},
+    "square": _BASE | {"square": 0.5},
+    "non-uniform": _BASE | {"bias": 0.0, "slope_ratio": 0.6},
+}
+
+
+def run_grid(
+    cells: Sequence[str] | None = None,
+    *,
+    replications: int = 200,
+    seed: int = 1,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> pl.DataFrame:
+    """A row a cell, method and measure, with its rate and Monte Carlo error.
+
+    A cell of over 20,000 people gets a quarter of the replications.
+    """
+    if replications < 2:
+        raise InputError(f"replications is {replications}. Give 2 or more.")
+    if seed < 0:
+        raise InputError(f"seed is {seed}. Give 0 or more.")
+    tasks = [
+        (name, replication, seed)
+        for name in dict.fromkeys(choose("cells", name, CELLS) for name in cells or CELLS)
+        for replication in range(
+            max(replications // 4, 2) if (CELLS[name]["n_people"] or 0) > _LARGE else replications
+        )
+    ]
+    outcomes = run_tasks(_replicate, tasks, workers=workers, progress=progress)
+    return _summarise(pl.concat(outcomes, how="diagonal"))
+
+
+def _replicate(task: tuple[str, int, int]) -> pl.DataFrame:
+    """A row a method and item, on one simulated study."""
+    name, replication, seed = task
+    rng = np.random.default_rng([seed, zlib.crc32(name.encode()), replication])
+    study = simulate(**CELLS[name], seed=rng)
+    paper = attribute(study, BalanceOptions(), procedure="wu2017")
+    tables = {
+        "analyze": _default_analysis(study),
+        "wu2017": paper.table.select("impact_p", p="bias_p"),
+        "dif": detect(study, "latent", Options()).table.select("p"),
+        **{key: detect(study, key, Options()).table.select("p") for key in METHODS[3:]},
+    }
+    return pl.concat(
+        [
+            table.with_columns(
+                study.truth["kind"], cell=pl.lit(name), method=pl.lit(method), run=replication
+            )
+            for method, table in tables.items()
+        ],
+        how="diagonal",
+    )
+
+
+def _default_analysis(study: SimulatedStudy) -> pl.DataFrame:
+    result, truth = attribute(study, BalanceOptions(), procedure="latent"), study.truth
+    covers = None
+    if result.test_level is not None:
+        interval = result.test_level.impact
+        covers = bool(interval.low <= float(truth["impact_effect"].sum()) <= interval.high)
+    return result.table.select(
+        "impact_p",
+        p="bias_p",
+        bias_covered=pl.lit(truth["bias_effect"]).is_between("bias_low", "bias_high"),
+        impact_covered=pl.lit(truth["impact_effect"]).is_between("impact_low", "impact_high"),
+        test_covered=pl.lit(covers, dtype=pl.Boolean),
+        unbalanced=pl.col("verdict") == "unbalanced",
+    )
+
+
+def _summarise(rows: pl.DataFrame) -> pl.DataFrame:
+    """Items of one replication are dependent, so errors come from the spread of replications."""
+    p, kind = pl.col("p"), pl.col("kind")
+    # The level at which the method flags 5% of this cell's clean items.
+    fair_level = p.filter(kind == "clean").quantile(ALPHA).over("cell", "method")
+    no_impact = pl.col("cell").is_in([name for name, cell in CELLS.items() if not cell["impact"]])
+    measures = {
+        "clean_flagged": pl.when(kind == "clean").then(p < ALPHA),
+        "confounded_flagged": pl.when(kind == "confounded").then(p < ALPHA),
+        "power": pl.when(kind == "biased").then((p < ALPHA).fill_null(False)),
+        "power_at_5%": pl.when(kind == "biased").then((p < fair_level).fill_null(False)),
+        "false_impact": pl.when(no_impact & (kind != "biased")).then(pl.col("impact_p") < ALPHA),
+        "untestable": p.is_null(),
+        **{name: pl.col(name) for name in ("bias_covered", "impact_covered", "test_covered")},
+        "unbalanced": pl.col("unbalanced"),
+    }
+    keys = ["cell", "method"]
+    return (
+        rows.select(*keys, "run", **measures)
+        .group_by(*keys, "run", maintain_order=True)
+        .mean()
+        .unpivot(index=[*keys, "run"], variable_name="measure")
+        .drop_nulls()
+        .group_by(*keys, "measure", maintain_order=True)
+        .agg(
+            rate=pl.col("value").mean(),
+            error=pl.col("value").std() / pl.len().sqrt(),
+            replications=pl.len(),
+        )
+    )

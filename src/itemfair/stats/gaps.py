@@ -1,0 +1,99 @@
+"""The groups' difference in each item's mean score, by weighted least squares."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.study import SurveyDesign
+from itemfair.stats.pvalues import student_p
+from itemfair.stats.survey import SumCovariance, degrees_of_freedom
+
+_BLOCK = 4_096
+
+
+@dataclass(frozen=True, eq=False)
+class Gaps:
+    """Focal minus reference, in score points; NaN for an item that one group did not answer.
+
+    `contributions` holds each person's share in the error of the sum over the counted items.
+    """
+
+    estimates: Floats
+    standard_errors: Floats
+    covariance: Floats
+    item_sds: Floats
+    contributions: Floats
+    df: float
+
+    @property
+    def p(self) -> Floats:
+        return student_p(self.estimates / self.standard_errors, self.df)
+
+    def total(self, items: Mask) -> tuple[float, float]:
+        """The gap in the sum of `items`, and its standard error."""
+        variance = self.covariance[np.ix_(items, items)].sum()
+        return float(self.estimates[items].sum()), float(np.sqrt(max(variance, 0)))
+
+
+def mean_gaps(
+    responses: Ints,
+    is_focal: Mask,
+    weights: Floats,
+    design: SurveyDesign,
+    *,
+    counted: Mask,
+    background: Floats | None = None,
+    spent: int = 0,
+) -> Gaps:
+    """Regress each item, among those who answered it, on the group and the `background`.
+
+    Errors are sandwich errors under the design, for `spent` degrees of freedom that went into
+    making the background.
+    """
+    n_people, n_items = responses.shape
+    x = np.column_stack(
+        [np.ones(n_people), is_focal, *([] if background is None else background.T)]
+    )
+    blocks = [slice(start, start + _BLOCK) for start in range(0, n_people, _BLOCK)]
+    width = x.shape[1]
+    products, moments = np.zeros((n_items, width * width)), np.zeros((n_items, width))
+    for block in blocks:
+        weighted = x[block] * weights[block, None]
+        squares = (weighted[:, :, None] * x[block, None, :]).reshape(-1, width * width)
+        products += (responses[block] >= 0).T @ squares
+        moments += np.maximum(responses[block], 0).T @ weighted
+    products = products.reshape(n_items, width, width)
+    inverses = np.linalg.pinv(products, rtol=1e-10, hermitian=True)
+    coefficients = (inverses @ moments[:, :, None])[:, :, 0]
+
+    sums, contributions = SumCovariance(design, n_people, n_items), np.zeros(n_people)
+    leverages, residual_squares = np.zeros((2, n_items))
+    for block in blocks:
+        given = responses[block] >= 0
+        residuals = given * (responses[block] - x[block] @ coefficients.T)
+        pulls = given * (x[block] @ inverses[:, 1].T) * weights[block, None]
+        leverages += np.einsum("ij,ij->j", pulls, pulls)
+        residual_squares += weights[block] @ residuals**2
+        pulls *= residuals
+        sums.add(np.arange(*block.indices(n_people)), pulls)
+        contributions[block] = pulls @ counted
+
+    effective = weights.sum() ** 2 / (weights @ weights)
+    inflation = effective / max(effective - spent, 1)
+    covariance = sums.covariance() * inflation
+    totals, focal_totals = products[:, 0, 0], products[:, 0, 1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variances = residual_squares / totals
+        # A small group that is all right or all wrong would otherwise seem to add no error.
+        floor = np.maximum(variances * leverages / np.diag(sums.independent), 1)
+        errors = np.sqrt(np.diag(covariance) * floor)
+    compared = (focal_totals > 0) & (focal_totals < totals * (1 - 1e-12))
+    return Gaps(
+        estimates=np.where(compared, coefficients[:, 1], np.nan),
+        standard_errors=np.where(compared & (variances > 1e-12), errors, np.nan),
+        covariance=covariance,
+        item_sds=np.sqrt(variances),
+        contributions=contributions * np.sqrt(inflation),
+        df=degrees_of_freedom(design),
+    )

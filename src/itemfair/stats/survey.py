@@ -1,0 +1,106 @@
+"""The design-based covariance of sums over people: the one variance module for all methods.
+
+An estimate is, to first order, a sum of weighted contributions, one a person. Its covariance
+follows from their totals by cluster within strata (Taylor linearisation, sampling with
+replacement), or from the change in their total under each set of replicate weights.
+"""
+
+import numpy as np
+
+from itemfair.arrays import Floats, Ints
+from itemfair.data.study import SurveyDesign
+
+_BLOCK = 50_000
+
+
+class SumCovariance:
+    """Collects contributions a block of people at a time, so that none need be stored."""
+
+    def __init__(self, design: SurveyDesign, n_people: int, n_columns: int) -> None:
+        self._design = design
+        self._products = np.zeros((n_columns, n_columns))
+        self._strata = np.zeros(n_people, np.int64) if design.strata is None else design.strata
+        self._units = self._strata if design.clusters is None else design.clusters
+        replicates = design.replicate_weights
+        n_totals = int(self._units.max()) + 1 if replicates is None else replicates.shape[1]
+        self._totals = np.zeros((n_totals, n_columns))
+        self._within_strata = None
+        if replicates is None and design.clusters is None and design.strata is not None:
+            self._within_strata = np.zeros((n_columns, n_columns))
+
+    def add(self, people: Ints, contributions: Floats, columns: Ints | None = None) -> None:
+        """`contributions` is people x columns and includes the sampling weights."""
+        columns = np.arange(len(self._products)) if columns is None else columns
+        square = np.ix_(columns, columns)
+        self._products[square] += contributions.T @ contributions
+        if self._design.replicate_weights is not None:
+            self._totals[:, columns] += _weight_changes(self._design, people).T @ contributions
+            return
+        units, unit_of = np.unique(self._units[people], return_inverse=True)
+        order = np.argsort(unit_of, kind="stable")
+        starts = np.searchsorted(unit_of[order], np.arange(len(units)))
+        self._totals[np.ix_(units, columns)] += np.add.reduceat(contributions[order], starts)
+        if self._within_strata is not None:
+            factors = _stratum_factors(np.bincount(self._strata))[0][self._strata[people]]
+            self._within_strata[square] += (contributions.T * factors) @ contributions
+
+    @property
+    def independent(self) -> Floats:
+        """The sum of squares and products, as if people had been sampled one by one."""
+        return self._products
+
+    def covariance(self) -> Floats:
+        """Sum over strata of n / (n - 1) times the spread of their n cluster totals.
+
+        A stratum with one cluster is centred on 0, the mean of all clusters at the estimate.
+        """
+        design, totals = self._design, self._totals
+        if design.replicate_weights is not None:
+            return design.replicate_factor * totals.T @ totals
+        if design.clusters is None:
+            factors, centring = _stratum_factors(np.bincount(self._strata))
+            products = self._within_strata
+            products = self._products * factors[0] if products is None else products
+            return products - (totals.T * centring) @ totals
+        present, first = np.unique(design.clusters, return_index=True)
+        totals, strata = totals[present], self._strata[first]
+        factors, centring = _stratum_factors(np.bincount(strata))
+        by_stratum = np.zeros((len(factors), totals.shape[1]))
+        np.add.at(by_stratum, strata, totals)
+        return (totals.T * factors[strata]) @ totals - (by_stratum.T * centring) @ by_stratum
+
+
+def sum_covariance(design: SurveyDesign, contributions: Floats) -> Floats:
+    """The covariance of the column sums of `contributions`, people x columns."""
+    total = SumCovariance(design, *contributions.shape)
+    for start in range(0, len(contributions), _BLOCK):
+        block = contributions[start : start + _BLOCK]
+        total.add(np.arange(start, start + len(block)), block)
+    return total.covariance()
+
+
+def degrees_of_freedom(design: SurveyDesign) -> float:
+    """Those of the replicates, or clusters less strata; infinite if there are neither."""
+    if design.replicate_weights is not None:
+        return float(design.replicate_df or design.replicate_weights.shape[1] - 1)
+    if design.clusters is None:
+        return np.inf
+    n_strata = 1 if design.strata is None else len(np.unique(design.strata))
+    return float(max(len(np.unique(design.clusters)) - n_strata, 1))
+
+
+def sampling_weights(design: SurveyDesign, n_people: int) -> Floats:
+    """Weights of mean 1, so that their sum stands for the size of the sample."""
+    return np.ones(n_people) if design.weights is None else design.weights / design.weights.mean()
+
+
+def _weight_changes(design: SurveyDesign, people: Ints) -> Floats:
+    assert design.replicate_weights is not None
+    full = np.ones(len(people)) if design.weights is None else design.weights[people]
+    changes = design.replicate_weights[people] - full[:, None]
+    return changes / np.where(full > 0, full, np.inf)[:, None]
+
+
+def _stratum_factors(sizes: Ints) -> tuple[Floats, Floats]:
+    others = np.maximum(sizes - 1, 1)
+    return sizes / others, (sizes > 1) / others
