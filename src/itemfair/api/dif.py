@@ -83,7 +83,7 @@ def dif(
 
     Args:
         study: What `itemfair.load` or `itemfair.simulate` returned.
-        method: "latent", "mh" (Mantel-Haenszel), "logistic" or "areas" (between item response curves).
+        method: "latent", "mh" (Mantel-Haenszel), "logistic" or "areas" (between item curves).
         purify: "none", "two-stage", "iterative" (the default, but "two-stage" for areas),
             "stepwise", or one of the method's named schemes.
         anchors: Items known to be fair. They fix the scale, with no purification.

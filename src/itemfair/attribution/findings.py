@@ -23,7 +23,7 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One comparison of every item: its p-value, and an effect that is positive for the focal group.
+    """One comparison of every item: a p-value, and an effect that is positive for the focal group.
 
     `log_odds` and its error feed the sensitivity analysis. A `crossing` item favours neither group.
     """

@@ -25,7 +25,7 @@ class RestScores:
     cells: Ints
     predictors: Floats
     counts: Floats
-    remarks: tuple[str, ...]
+    remark: str
 
     @property
     def answers(self) -> Ints:
@@ -44,7 +44,7 @@ class RestScores:
             for each in (counts * self.answers, counts, self.counts)
         )
         return Curves(
-            "rest score (SDs)", _PLOTTED, right / np.where(mass > 0, mass, np.nan), people
+            "rest score (SDs)", _PLOTTED, right / np.where(mass > 0, mass, np.nan), people * 1.0
         )
 
 
@@ -53,12 +53,12 @@ def rest_scores(study: Study, anchors: Mask) -> RestScores:
 
     With booklets it is standardised within each, because booklets differ in difficulty.
     """
-    responses, remarks = np.ascontiguousarray(study.responses), ()
+    responses, remark = np.ascontiguousarray(study.responses), ""
     width = int(anchors.sum()) + 1
     given = np.full(study.n_people, width - 1)
     if responses.min() < 0:
         given = (responses[:, anchors] >= 0).sum(axis=1)
-        remarks += ("With missing answers, the rest score is the share right of those answered.",)
+        remark = "With missing answers, the rest score is the share right of those answered."
     booklets = 0 if study.booklets is None else study.booklets.astype(np.int64)
     keys = (booklets * width + given) * width + total_scores(study, anchors)
     keys, strata = np.unique(keys, return_inverse=True)
@@ -80,7 +80,7 @@ def rest_scores(study: Study, anchors: Mask) -> RestScores:
         standard[:, part] = (rest[:, part] - mean) / np.where(sd > 1e-9, sd, np.inf)
     standard *= known > 0
     predictors = np.stack([standard, np.broadcast_to(group, rest.shape), standard * group], axis=2)
-    return RestScores(responses, cells, predictors, counts, remarks)
+    return RestScores(responses, cells, predictors, counts, remark)
 
 
 @njit(cache=True)

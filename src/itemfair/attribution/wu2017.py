@@ -51,8 +51,8 @@ class _Term:
 def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     if matching.sets is None:
         raise InputError(
-            f"procedure='wu2017' needs matched sets, and balance={matching.options.balance!r} forms "
-            "none. Use balance='full', or procedure='latent'."
+            f"procedure='wu2017' needs matched sets, and balance={matching.options.balance!r} "
+            "forms none. Use balance='full', or procedure='latent'."
         )
     if request.cut_score is not None:
         raise InputError("procedure='wu2017' cannot use cut_score. Use procedure='latent'.")
@@ -96,7 +96,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
             **nonuniform.columns("bias_b3"),
             **impact.columns("impact_b1"),
         },
-        remarks=[inflation.warning("the default, procedure='latent'"), *scores.remarks],
+        remarks=[inflation.warning("the default, procedure='latent'"), scores.remark],
     )
 
 

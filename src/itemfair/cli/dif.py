@@ -30,7 +30,7 @@ def dif(
     Args:
         file: The response file.
         out: A folder for items.csv, history.csv and results.json.
-        method: latent (the default), mh (Mantel-Haenszel), logistic, or areas (between item response curves).
+        method: latent (the default), mh (Mantel-Haenszel), logistic, or areas (between curves).
         purify: none, two-stage, iterative or stepwise. For logistic also iterative-logit. For
             areas also lord, candell-drasgow or park-lautenschlager.
         anchors: Items known to be fair. They fix the scale, with no purification.

@@ -76,15 +76,13 @@ def describe_overlap(scores: Floats, is_focal: Mask, before: Floats, after: Floa
     low = max(scores[is_focal].min(), scores[~is_focal].min())
     high = min(scores[is_focal].max(), scores[~is_focal].max())
 
-    def by_group(values: Floats | Mask) -> Floats:
-        return np.bincount(is_focal, values, minlength=2)
-
     def counts(people: Mask) -> tuple[int, int]:
         return int(people[~is_focal].sum()), int(people[is_focal].sum())
 
     def mean_scores(weights: Floats) -> tuple[float, float]:
         with np.errstate(invalid="ignore"):
-            return tuple((by_group(weights * scores) / by_group(weights)).tolist())
+            means = np.bincount(is_focal, weights * scores) / np.bincount(is_focal, weights)
+        return float(means[0]), float(means[1])
 
     return Overlap(
         common_range=(float(low), float(high)) if low <= high else None,

@@ -62,10 +62,10 @@ def checked_limits(
     line: Line, max_reference: int | None, max_focal: int | None, *, swapped: bool = False
 ) -> tuple[int, int]:
     """The limits for `full_sets`. `swapped` says that the line calls the reference group focal."""
-    limits = []
+    limits: list[int] = []
     for group, limit in (("reference", max_reference), ("focal", max_focal)):
         of_focal = (group == "focal") != swapped
-        size = max(np.count_nonzero(line.is_focal == of_focal), 1)
+        size = max(int((line.is_focal == of_focal).sum()), 1)
         if limit is None or limit == math.inf:
             limit = size
         if not (isinstance(limit, Real) and limit >= 1 and float(limit).is_integer()):

@@ -52,10 +52,9 @@ class BalanceOptions:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "balance", choose("balance", self.balance, METHODS))
+        method, taken = f"balance={self.balance!r}", ("balance", *METHODS[self.balance][1])
         if self.sets is not None:
             method, taken = "sets=", ("sets", *_MODEL)
-        else:
-            method, taken = f"balance={self.balance!r}", ("balance", *METHODS[self.balance][1])
         for option in fields(self):
             value = getattr(self, option.name)
             if option.name not in taken and value is not None and value != option.default:

@@ -64,7 +64,7 @@ def model_terms(
         raise InputError(
             f"The covariates make {count:,} model terms for {n_people:,} people; the limits are "
             f"{MAX_TERMS:,} terms and {MAX_CELLS:,} terms x people. The most come from "
-            f"{covariates[widths.argmax()].name}. Merge categories, or use fewer terms."
+            f"{covariates[int(widths.argmax())].name}. Merge categories, or use fewer terms."
         )
     mains = [
         Term(term.covariate, term.level, standardise(term.values))

@@ -177,7 +177,8 @@ def _finding(result: Attribution, row: Row) -> str:
     if row.get("detectable_bias") is not None:
         opening += f" (one of {row['detectable_bias']:.2f} points would probably have shown)"
     if verdict == "impact":
-        return f"{opening}, and {row['favours']} truly does better, by {_amount(result, row, 'impact')}."
+        amount = _amount(result, row, "impact")
+        return f"{opening}, and {row['favours']} truly does better, by {amount}."
     return f"{opening}, and no true difference either ({_p(result, row['impact_p_adjusted'])})."
 
 

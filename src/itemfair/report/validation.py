@@ -6,7 +6,7 @@ from itemfair.report.terminal import Block, Grid
 
 _BY_METHOD = {
     "clean_flagged": "Clean items flagged at unadjusted p < .05",
-    "confounded_flagged": "Confounded but unbiased items flagged (for dif, mh and logistic: true DIF)",
+    "confounded_flagged": "Confounded items flagged (true DIF, but no bias)",
     "power": "Biased items found",
     "power_at_5%": "Biased items found at the level that flags 5% of the cell's clean items",
     "false_impact": "Impact found where there is none",

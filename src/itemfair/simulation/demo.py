@@ -1,4 +1,4 @@
-"""The simulated example: a mathematics test in two languages, shaped like that of Wu et al. (2017)."""
+"""The simulated example: a maths test in two languages, shaped like that of Wu et al. (2017)."""
 
 from dataclasses import replace
 

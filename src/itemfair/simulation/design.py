@@ -120,7 +120,8 @@ def _draw_groups(
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats, Floats, Mask]:
     """Covariates, background, true propensity and group. Fixed sizes are quota samples."""
-    batches, found = [], np.zeros(2, dtype=np.int64)
+    batches: list[tuple[Floats, Floats, Floats, Mask]] = []
+    found = np.zeros(2, dtype=np.int64)
     while not batches or (len(sizes) == 2 and (found < sizes).any()):
         shape = (sum(sizes), n_covariates)
         values = rng.integers(3, size=shape) * 1.0 if categorical else rng.standard_normal(shape)

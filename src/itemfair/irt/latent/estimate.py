@@ -75,7 +75,7 @@ def climb(
         if renew:
             inverse, memory = _damped_inverse(model.information(higher)), []
         elif move @ turn > 0:
-            memory.append((move, turn, move @ turn))
+            memory.append((move, turn, float(move @ turn)))
         point = higher
     return Estimate(model, point, inverse, converged=False)
 

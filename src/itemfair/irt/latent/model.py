@@ -65,7 +65,10 @@ class Layout:
         return np.concatenate([derivatives, HALVES[group] * (self._spread.T @ derivatives)])
 
     def pool(self, informations: Floats) -> Floats:
-        return sum(self.from_group(self.from_group(informations[g], g).T, g) for g in (0, 1))
+        reference, focal = (
+            self.from_group(self.from_group(informations[g], g).T, g) for g in (0, 1)
+        )
+        return reference + focal
 
     def columns(self, items: Ints) -> tuple[Ints, Ints]:
         """The parameters of some items, and the kernel's table of where each item's begin."""

@@ -1,7 +1,7 @@
 """The people and answers that the latent model is fitted to, in blocks that share their items."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -56,8 +56,8 @@ class Sample:
         return counts
 
     def take(self, people: Ints) -> "Sample":
-        arrays = (self.groups, self.weights, self.background, self.proxy)
-        return Sample(self.answers[people], self.points, *(array[people] for array in arrays))
+        arrays = ("answers", "groups", "weights", "background", "proxy")
+        return replace(self, **{name: getattr(self, name)[people] for name in arrays})
 
     def _each_block(self) -> Iterator[Block]:
         for group, members, _ in booklets(self.answers, self.groups, self.weights):
