@@ -119,5 +119,6 @@ METHOD = Method(
     effect="log odds ratio",
     prepare=_prepare,
     options=("score", "test"),
+    supports=("pretest items",),
     schemes=PLAIN_SCHEMES | {"iterative-logit": "stepwise"},
 )

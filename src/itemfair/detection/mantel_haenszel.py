@@ -87,4 +87,10 @@ def _prepare(study: Study, options: Options) -> Procedure:
     return observed_score_procedure(study, options, mantel_haenszel, stratified=True)
 
 
-METHOD = Method(title="Mantel-Haenszel", effect="ETS delta", prepare=_prepare, options=("score",))
+METHOD = Method(
+    title="Mantel-Haenszel",
+    effect="ETS delta",
+    prepare=_prepare,
+    options=("score",),
+    supports=("pretest items",),
+)

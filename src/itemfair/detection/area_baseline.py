@@ -1,0 +1,47 @@
+"""Miller and Oshima's (1992) criterion: mean + 2 SD of an index between samples without bias."""
+
+import numpy as np
+
+from itemfair.arrays import Floats, Ints
+from itemfair.detection.area_comparison import Comparison, Sample
+from itemfair.detection.area_indices import INDICES, item_curves
+from itemfair.irt.draw import draw_answers
+
+_PAIRS = 10
+_BLOCK = 20_000
+
+
+def baseline_criterion(name: str, values: Floats) -> float:
+    """The size that the index must exceed, from its `values` on the baseline's items.
+
+    A signed index gets 2 SD to either side of zero, as in the paper's Table 1.
+    """
+    return float(np.nanmean(values) * (not INDICES[name].signed) + 2 * np.nanstd(values, ddof=1))
+
+
+def simulate_criterion(reference: Sample, name: str, link: str, seed: int) -> float:
+    """The criterion for a user who has no second reference sample.
+
+    Both baseline samples are drawn from the reference group's curves at that group's size, as in
+    the paper. One pair gives a noisy criterion, so this is the median of several.
+    """
+    rng = np.random.default_rng(seed)
+    parameters = reference.whole.parameters[reference.whole.estimated]
+    parameters = parameters[np.argsort(parameters[:, 1])]
+    criteria = []
+    for _ in range(_PAIRS):
+        first, second = (
+            Sample(draw_sample(parameters, len(reference.responses), rng), reference.priors).whole
+            for _ in range(2)
+        )
+        comparison = Comparison(first, second, first.estimated & second.estimated, link)
+        criteria.append(baseline_criterion(name, comparison.indices[name]))
+    return float(np.median(criteria))
+
+
+def draw_sample(parameters: Floats, n_people: int, rng: np.random.Generator) -> Ints:
+    """Answers of people with standard normal abilities to items of these slopes and intercepts."""
+    blocks = np.array_split(rng.standard_normal(n_people), n_people // _BLOCK + 1)
+    return np.concatenate([draw_answers(item_curves(parameters, x).T, rng) for x in blocks]).copy(
+        "C"
+    )

@@ -1,0 +1,233 @@
+"""DIF as the area between two groups' 2PL curves, in the schemes of Miller and Oshima (1992)."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from itemfair.arrays import Floats, Mask
+from itemfair.data.study import Study
+from itemfair.detection.area_baseline import simulate_criterion
+from itemfair.detection.area_comparison import BILOG_PRIORS, Comparison, Sample
+from itemfair.detection.area_indices import GRID, INDICES, item_curves
+from itemfair.detection.area_replication import replicate_gaps, replication_test
+from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT
+from itemfair.detection.method import PLAIN_SCHEMES, Curves, ItemTests, Method, Options, Procedure
+from itemfair.errors import InputError, check_count, choose
+from itemfair.irt.estimate import fit_items
+from itemfair.irt.linking import LINKS
+from itemfair.irt.models import Priors
+from itemfair.irt.scoring import score_abilities
+
+DEFAULT_LINKS = {"replication": "robust", "baseline": "mean-sigma"}
+FEWEST_ITEMS = 4
+_WEAK_PRIORS = Priors(slope_median=1.3, log_slope_sd=1.0)
+_PLOTTED = GRID[::10]
+
+Measures = dict[str, Floats]
+"""The indices and what goes with them. Items are on the first axis, NaN where not measured."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Areas:
+    """Both samples, and how to judge them. Without a `baseline` cut-off, items get p-values."""
+
+    study: Study
+    samples: tuple[Sample, Sample]
+    eligible: Mask
+    index: str
+    link: str
+    baseline: float | None
+    alpha: float
+    seed: int
+
+    def relinked(self, anchors: Mask) -> Measures:
+        """Candell and Drasgow: keep the calibrations, and link them on the anchors."""
+        reference, focal = self.samples
+        return self.measure(Comparison(reference.whole, focal.whole, anchors, self.link))
+
+    def recalibrated(self, anchors: Mask) -> Measures:
+        """Miller and Oshima: calibrate and link the anchors as a test of their own.
+
+        The paper does not test a removed item again, so under its criterion the first verdict
+        stands. A p-value from a link known to be contaminated would be too small, so otherwise
+        the item is tested again on the purified link.
+        """
+        reference, focal = (sample.on(anchors) for sample in self.samples)
+        removed = self.relinked(anchors if self.baseline is None else self.eligible)
+        if (anchors & reference.estimated & focal.estimated).sum() < 2:
+            return removed
+        kept = self.measure(Comparison(reference, focal, anchors, self.link))
+        chosen = np.isfinite(kept[self.index])
+        if self.baseline is not None:
+            chosen &= ~(np.abs(removed[self.index]) > self.baseline)
+        return _merge(chosen, kept, removed)
+
+    def on_joint_abilities(self, anchors: Mask) -> Measures:
+        """Lord: score both groups together on the anchors, then fit all items to those scores.
+
+        Equal answers to the anchors must give equal scores where an anchor is fitted, since they
+        say all there is about it. Any other item needs each group's own prior in the score, or a
+        gap in ability would pass for DIF.
+        """
+        responses, groups = self.study.responses[:, anchors], self.study.groups
+        fit = fit_items(responses, groups=groups, priors=self.samples[0].priors, se=False)
+
+        def given(abilities: Floats) -> Measures:
+            reference, focal = (s.given(abilities[groups == g]) for g, s in enumerate(self.samples))
+            return self.measure(Comparison(reference, focal, anchors, None))
+
+        alike, by_group = (score_abilities(fit, responses, groups=g)[0] for g in (None, groups))
+        return _merge(anchors, given(alike), given(by_group))
+
+    def on_own_abilities(self, anchors: Mask) -> Measures:
+        """Park and Lautenschlager: calibrate, relink and score each group on the anchors alone.
+
+        The other items are then fitted to those purified scores.
+        """
+        reference, focal = self.samples
+        purified = Comparison(reference.on(anchors), focal.on(anchors), anchors, self.link)
+        kept = self.measure(purified)
+        refits = (
+            reference.given(purified.reference.abilities),
+            focal.given(purified.link.abilities(purified.focal.abilities)),
+        )
+        return _merge(anchors, kept, self.measure(Comparison(*refits, anchors, None)))
+
+    def measure(self, comparison: Comparison) -> Measures:
+        if not np.isfinite(comparison.link.scale):
+            raise InputError(
+                f"link={self.link!r} cannot put the groups on one scale with these anchors. "
+                "Choose another link or more anchors."
+            )
+        null = replicate_gaps(comparison, self.seed)
+        observed = comparison.indices[self.index]
+        if self.baseline is None:
+            p, cutoff = replication_test(
+                comparison, null, INDICES[self.index], observed, self.alpha
+            )
+        else:
+            p, cutoff = np.full_like(observed, np.nan), np.full_like(observed, self.baseline)
+        return comparison.indices | {
+            "p": p,
+            "cutoff": cutoff,
+            "sa_se": null.signed_area_se(INDICES["sa"].grid_weights()),
+            "mean_delta": _mean_delta(comparison),
+            "curves": item_curves(comparison.parameters, _PLOTTED).swapaxes(0, 1),
+        }
+
+    def tests(self, measures: Measures) -> ItemTests:
+        statistic, n_items = measures[self.index], len(self.eligible)
+        exceeds = None if self.baseline is None else np.abs(statistic) > self.baseline
+        # A quarter or more of the weighted squared gap lies on the side that the area does not.
+        crossing = measures["wssos"] * np.sign(measures["sa"]) < measures["wusos"] / 2
+        tests = ItemTests(
+            p=measures["p"],
+            statistic=statistic,
+            exceeds=exceeds,
+            df=np.full(n_items, np.nan),
+            effect=measures["sa"],
+            effect_se=measures["sa_se"],
+            sizes=np.array(["A", "B", "C"])[np.digitize(measures["mean_delta"], (1, 1.5))].tolist(),
+            notes=(),
+            people=np.tile(np.bincount(self.study.groups).astype(float), (n_items, 1)),
+            curves=Curves("ability, on the reference group's scale", _PLOTTED, measures["curves"]),
+            crossing=crossing,
+            columns={name: measures[name] for name in (*INDICES, "cutoff", "mean_delta")},
+        )
+        return replace(tests, notes=self.notes(tests.tested))
+
+    def notes(self, tested: Mask) -> list[str]:
+        notes = []
+        by_group = zip(*(sample.fit.notes() for sample in self.samples), strict=True)
+        for pair, has_test, fitted in zip(by_group, tested, self.eligible, strict=True):
+            labelled = zip(self.study.labels, pair, strict=True)
+            parts = [f"in group {label}, {note}" for label, note in labelled if note]
+            if fitted and not has_test:
+                parts.append("it fixes the link by itself, or its refit failed")
+            notes.append("; ".join(parts))
+        return notes
+
+
+_RETESTS: dict[str, Callable[[_Areas, Mask], Measures]] = {
+    "two-stage": _Areas.recalibrated,
+    "lord": _Areas.on_joint_abilities,
+    "park-lautenschlager": _Areas.on_own_abilities,
+}
+"""What a scheme does once items have left the anchors. The others only relink."""
+
+
+def _merge(chosen: Mask, first: Measures, second: Measures) -> Measures:
+    return {name: np.where(chosen, first[name].T, second[name].T).T for name in first}
+
+
+def _mean_delta(comparison: Comparison) -> Floats:
+    """The mean absolute gap in logits, on the ETS delta scale, where the item gives information."""
+    abilities, shares = comparison.population
+    chances = item_curves(comparison.parameters, abilities).mean(axis=0)
+    weights = shares * chances * (1 - chances) + 1e-300
+    gaps = (comparison.parameters[1] - comparison.parameters[0]) @ np.vander(abilities, 2).T
+    return DELTA_PER_LOGIT * (np.abs(gaps) * weights).sum(axis=1) / weights.sum(axis=1)
+
+
+def _prepare(study: Study, options: Options) -> Procedure:
+    def chosen(option: str, default: str, choices: Collection[str]) -> str:
+        value = getattr(options, option)
+        return default if value is None else choose(option, value, choices)
+
+    criterion = chosen("criterion", "replication", DEFAULT_LINKS)
+    index, link = chosen("index", "wusos", INDICES), chosen("link", DEFAULT_LINKS[criterion], LINKS)
+    seed = 0 if options.seed is None else check_count("seed", options.seed, 0)
+    if criterion == "baseline" and (options.alpha is not None or options.adjust is not None):
+        raise InputError(
+            "criterion='baseline' gives no p-values, so alpha and adjust do not apply. "
+            "Leave them out, or use criterion='replication'."
+        )
+    samples, remarks = _calibrate(study, BILOG_PRIORS if criterion == "baseline" else None)
+    eligible = samples[0].whole.estimated & samples[1].whole.estimated
+    if eligible.sum() < FEWEST_ITEMS:
+        problem = samples[0].fit.problem or samples[1].fit.problem or "too few items vary"
+        raise InputError(
+            f"method='areas' needs {FEWEST_ITEMS} items with 2PL estimates in both groups, and has "
+            f"{eligible.sum()}: {problem}. Use method='mh' or method='logistic'."
+        )
+    baseline = None
+    if criterion == "baseline":
+        baseline = simulate_criterion(samples[0], index, link, seed)
+        remarks.append(
+            f"The paper's criterion is one cut-off for all items, here {baseline:.3g}, taken from "
+            "samples of the reference group's size. It gives no p-values, and flags many fair "
+            "items when the focal group is smaller. criterion='replication' does not."
+        )
+    areas = _Areas(study, samples, eligible, index, link, baseline, options.level, seed)
+    retest = _RETESTS.get(str(options.purify), _Areas.relinked)
+
+    def test(anchors: Mask) -> ItemTests:
+        run = _Areas.relinked if np.array_equal(anchors, eligible) else retest
+        return areas.tests(run(areas, anchors))
+
+    settings = {"index": index, "criterion": criterion, "link": link, "seed": seed}
+    if baseline is not None:
+        settings |= {"adjust": None, "alpha": None}
+    return Procedure(test=test, eligible=eligible, settings=settings, remarks=remarks)
+
+
+def _calibrate(study: Study, priors: Priors | None) -> tuple[tuple[Sample, Sample], list[str]]:
+    """Priors pull a small group further than a large one, so they are a last resort."""
+    reference, focal = (Sample(study.responses[study.groups == g], priors) for g in (0, 1))
+    if priors is None and not (reference.fit.converged and focal.fit.converged):
+        problem = reference.fit.problem or focal.fit.problem
+        remark = f"Both groups' slopes were given a weak prior, because without one {problem}."
+        return _calibrate(study, _WEAK_PRIORS)[0], [remark]
+    return (reference, focal), []
+
+
+METHOD = Method(
+    title="Area between item curves",
+    effect="signed area",
+    prepare=_prepare,
+    options=("index", "criterion", "link", "seed"),
+    schemes=PLAIN_SCHEMES
+    | {"lord": "two-stage", "candell-drasgow": "iterative", "park-lautenschlager": "iterative"},
+    default_scheme="two-stage",
+)
