@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from itemfair.arrays import Floats
 from itemfair.irt.latent.fit import LatentFit
+from itemfair.irt.latent.kernel import guessing_floor
 
 
 class ItemCurves:
@@ -18,7 +19,7 @@ class ItemCurves:
         self._layout, self.nodes = layout, fit.model.nodes
         self._thresholds = parameters[layout.thresholds]
         floors = np.zeros(len(layout.slopes))
-        floors[layout.guesses] = expit(parameters[layout.guessing])
+        floors[layout.guesses] = [guessing_floor(value) for value in parameters[layout.guessing]]
         self._steps = np.concatenate([np.diff(points) for points in sample.points])
         self._steps *= 1 - floors[layout.threshold_item]
         self._lowest = np.array(

@@ -6,16 +6,17 @@ import numpy as np
 from scipy.special import expit, logit
 
 from itemfair.arrays import Floats
+from itemfair.irt.latent.kernel import guessing_value
 from itemfair.irt.latent.model import Layout, Model, Point, weak_prior
 from itemfair.irt.latent.sample import HALVES, Sample
 from itemfair.irt.optimise import invert, two_loops
 
 # Gradient x step is about the squared distance from the top, in standard errors.
-_TOLERANCE = 1e-4
+_TOLERANCE = 1e-3
 _MAX_ITERATIONS = 300
-_STEPS_ON_ONE_CURVATURE = 7
-_START_GUESSING = 0.12
-_EVIDENCE_FOR_GUESSING = 3.0
+_STEPS_ON_ONE_CURVATURE = 9
+_START_GUESSING = 0.08
+_CLEAR_GAIN = 3.0
 _MAX_NODES = 256
 
 
@@ -28,24 +29,21 @@ class Estimate:
     inverse: Floats
     converged: bool
 
-    @property
-    def evidence(self) -> float:
-        """Laplace's approximation to the log marginal likelihood."""
-        volume = self.model.prior.log_determinant + np.linalg.slogdet(self.inverse)[1]
-        return self.point.value + volume / 2
-
 
 def estimate(sample: Sample, *, guessing: bool | None) -> Estimate:
     """With `guessing=None`, keep lower asymptotes only if the data clearly favour them."""
-    if guessing is not None:
-        return _from_scratch(sample, guessing)
-    plain = _from_scratch(sample, False)
-    if min(map(len, sample.points)) > 2:
+    n_thresholds = np.array([len(points) - 1 for points in sample.points])
+    layout = Layout(n_thresholds, sample.background.shape[1], np.zeros(len(n_thresholds), bool))
+    plain = _climb_from(layout, sample, _starting_values(layout, sample))
+    if guessing is False or n_thresholds.min() > 1:
         return plain
-    rival = _from_scratch(sample, True, to_beat=plain.point.value if plain.converged else -np.inf)
-    if not (plain.converged and rival.converged):
-        return rival if rival.converged else plain
-    return rival if rival.evidence > plain.evidence + _EVIDENCE_FOR_GUESSING else plain
+    layout = Layout(n_thresholds, sample.background.shape[1], n_thresholds == 1)
+    to_beat = -np.inf
+    if guessing is None and plain.converged:
+        # Without guessing, each asymptote gains 1/4 on average: half of them stay at 0.
+        to_beat = plain.point.value + layout.guesses.sum() / 4 + _CLEAR_GAIN
+    rival = _climb_from(layout, sample, _with_guessing(layout, plain.point.parameters), to_beat)
+    return rival if rival.converged and rival.point.value > to_beat else plain
 
 
 def climb(
@@ -65,7 +63,7 @@ def climb(
         promise = step @ point.gradient
         if promise < _TOLERANCE:
             return Estimate(model, point, inverse, converged=True)
-        if len(memory) > 1 and point.value + 3 * promise < to_beat:
+        if memory and point.value + promise < to_beat:
             break
         renew = len(memory) >= _STEPS_ON_ONE_CURVATURE
         higher = _search(model, sample, point, step, curvature=renew)
@@ -80,16 +78,30 @@ def climb(
     return Estimate(model, point, inverse, converged=False)
 
 
-def _from_scratch(sample: Sample, guessing: bool, to_beat: float = -np.inf) -> Estimate:
-    n_thresholds = np.array([len(points) - 1 for points in sample.points])
-    layout = Layout(n_thresholds, sample.background.shape[1], (n_thresholds == 1) & guessing)
-    start = _starting_values(layout, sample)
+def _climb_from(
+    layout: Layout, sample: Sample, start: Floats, to_beat: float = -np.inf
+) -> Estimate:
     model = Model(layout, weak_prior(layout, start[layout.slopes]), 0, 0)
     fit = climb(_with_quadrature(model, sample, start), sample, start, to_beat=to_beat)
     finer = _with_quadrature(model, sample, fit.point.parameters)
     if fit.converged and finer.n_nodes > fit.model.n_nodes:
         fit = climb(finer, sample, fit.point.parameters, fit.inverse)
     return fit
+
+
+def _with_guessing(layout: Layout, plain: Floats) -> Floats:
+    """A little guessing, with curves that are much the same as those of the `plain` fit."""
+    start = np.full(layout.size, _START_GUESSING)
+    start[~np.isin(np.arange(layout.size), layout.guessing)] = plain
+    where = layout.first[layout.guesses]
+    chances = expit(start[where])
+    floors = np.minimum(_START_GUESSING, chances / 4)
+    start[layout.guessing] = guessing_value(floors)
+    start[where] = logit((chances - floors) / (1 - floors))
+    steeper = chances / (chances - floors)
+    for column in (layout.slopes, layout.shifts, layout.slope_gaps, *layout.direct.T):
+        start[column[layout.guesses]] *= steeper
+    return start
 
 
 def _with_quadrature(model: Model, sample: Sample, parameters: Floats) -> Model:
@@ -151,10 +163,8 @@ def _starting_values(layout: Layout, sample: Sample) -> Floats:
     correlations = (products / takers / sds - 0.8 / n_answers) / true_spread
 
     at_least = (tallies[:, ::-1].cumsum(axis=1)[:, -2::-1] + 0.25) / (takers[:, None] + 0.5)
-    floor = _START_GUESSING * layout.guesses[:, None]
-    at_least = np.maximum((at_least - floor) / (1 - floor), at_least / 3)
     used = scores[:-1] < layout.n_thresholds[:, None]
-    density = (1.6 * at_least * (1 - at_least) * used * (1 - floor)).sum(axis=1)
+    density = (1.6 * at_least * (1 - at_least) * used).sum(axis=1)
     loadings = np.clip(correlations * sds / density, -0.8, 0.88)
     slopes = 1.7 * loadings / np.sqrt(1 - loadings**2)
 
@@ -167,5 +177,4 @@ def _starting_values(layout: Layout, sample: Sample) -> Floats:
     parameters[layout.thresholds] -= (slopes * centre)[layout.threshold_item]
     parameters[layout.shifts] = slopes * ability_effects[0]
     parameters[layout.direct] = np.outer(slopes, ability_effects[1:])
-    parameters[layout.guessing] = logit(_START_GUESSING)
     return parameters

@@ -16,6 +16,20 @@ from itemfair.arrays import Floats, Ints
 
 FIRST, N_THRESHOLDS, GUESSES = 0, 1, 2
 _ITEM, _THRESHOLD, _SUCCESS = 0, 1, 2
+_KNEE = 0.025
+
+
+@njit(cache=True)
+def guessing_floor(value: float) -> float:
+    """A softplus: the value itself above 0.05, and never below 0.
+
+    On a logit scale the ridge along which guessing trades off with difficulty would be curved.
+    """
+    return _KNEE * np.log1p(np.exp(value / _KNEE))
+
+
+def guessing_value(floors: Floats) -> Floats:
+    return _KNEE * np.log(np.expm1(floors / _KNEE))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -35,18 +49,23 @@ def integrate(
 
     Degree 0 is each person's gradient. With more degrees, the upper triangle of `complete` gets
     the items' complete-data information. An item's parameters begin at `items[j, FIRST]` in
-    `values`: thresholds, slope, direct effects, logit of guessing. The last belong to `shapes`.
+    `values`: thresholds, slope, direct effects, guessing. The last belong to `shapes`.
     """
     n_items, n_nodes, n_direct = answers.shape[1], len(nodes), background.shape[1]
     n_degrees = len(projections)
-    growth, floors = np.empty((n_items, 2, n_nodes)), np.zeros(n_items)
+    growth = np.empty((n_items, 2, n_nodes))
+    # Derivatives are found for the logit of the floor, whose own two derivatives are kept here.
+    floors, rates, rate_changes = np.zeros(n_items), np.zeros(n_items), np.zeros(n_items)
     for j in range(n_items):
         slope_at = items[j, FIRST] + items[j, N_THRESHOLDS]
         for q in range(n_nodes):
             growth[j, 0, q] = np.exp(values[slope_at] * nodes[q])
             growth[j, 1, q] = 1 / growth[j, 0, q]
         if items[j, GUESSES]:
-            floors[j] = 1 / (1 + np.exp(-values[slope_at + 1 + n_direct]))
+            floor = floors[j] = guessing_floor(values[slope_at + 1 + n_direct])
+            rise = -np.expm1(-floor / _KNEE)
+            rates[j] = rise / (floor * (1 - floor))
+            rate_changes[j] = rates[j] * ((1 - rise) / _KNEE - rates[j] * (1 - 2 * floor))
 
     terms = np.empty((2 * n_items, 3), dtype=np.int64)
     chances = np.empty((2 * n_items, n_nodes))
@@ -115,7 +134,7 @@ def integrate(
                 for u in range(n_direct):
                     projections[k, i, slope_at + 1 + u] += level * background[i, u]
                 if items[j, GUESSES]:
-                    projections[k, i, guess_at] = guessed
+                    projections[k, i, guess_at] = guessed * rates[j]
             if n_degrees == 1:
                 continue
 
@@ -140,7 +159,10 @@ def integrate(
                     product = background[i, u] * background[i, v]
                     complete[slope_at + 1 + u, slope_at + 1 + v] += flat * product
             if items[j, GUESSES]:
-                complete[guess_at, guess_at] += guessing + weight * floor * (1 - floor)
+                mixed, mixed_tilt = mixed * rates[j], mixed_tilt * rates[j]
+                guessing = (guessing + weight * floor * (1 - floor)) * rates[j] ** 2
+                guessing -= weight * projections[0, i, guess_at] / rates[j] * rate_changes[j]
+                complete[guess_at, guess_at] += guessing
                 complete[at, guess_at] += mixed
                 complete[slope_at, guess_at] += mixed_tilt
                 for u in range(n_direct):

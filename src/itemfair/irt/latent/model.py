@@ -13,6 +13,7 @@ from itemfair.irt.latent.sample import HALVES, Block, Sample
 N_SHAPES = 2
 _REACH = 5.0
 _STEEPEST = 40.0
+_MOST_GUESSING = 0.9
 
 Collect = Callable[[Block, Ints, Floats], None]
 """Is given a block, the columns of its parameters, and each person's gradient on them."""
@@ -81,7 +82,6 @@ class Layout:
 class Prior:
     mean: Floats
     precision: Floats
-    log_determinant: float
 
 
 def weak_prior(layout: Layout, slopes: Floats) -> Prior:
@@ -91,17 +91,14 @@ def weak_prior(layout: Layout, slopes: Floats) -> Prior:
     left almost free, so the priors pull towards "no bias" and never towards "no impact".
     """
     mean, precision = np.zeros(layout.size), np.zeros((layout.size, layout.size))
-    log_determinant = 0.0
 
     def place(where: Ints, centre: float, sd: Floats | float, together: Floats | float = 0) -> None:
-        nonlocal log_determinant
         own, common = (np.broadcast_to(part, len(where)) for part in (sd, together))
         # Sherman and Morrison's inverse of diag(own^2) + common common'.
         scaled = common / own**2
         share = 1 + scaled @ common
         mean[where] = centre
         precision[np.ix_(where, where)] = np.diag(own**-2.0) - np.outer(scaled, scaled) / share
-        log_determinant -= 2 * np.log(own).sum() + np.log(share)
 
     size = np.maximum(np.abs(slopes), 0.8)
     place(layout.thresholds, 0, 10)
@@ -110,10 +107,10 @@ def weak_prior(layout: Layout, slopes: Floats) -> Prior:
     place(layout.slope_gaps, 0, 0.5 * size, slopes)
     for effects in layout.direct.T:
         place(effects, 0, size, 3 * slopes)
-    place(layout.guessing, np.log(0.2 / 0.8), 0.7, 1)
+    place(layout.guessing, 0.15, 0.08, 0.15)
     place(layout.shapes, 0, 0.3)
     place(layout.shape_gaps, 0, 0.2)
-    return Prior(mean, precision, log_determinant)
+    return Prior(mean, precision)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +154,8 @@ class Model:
         if (np.diff(parameters[layout.thresholds])[same_item] >= 0).any():
             return None
         if np.abs(parameters[np.append(layout.slopes, layout.slope_gaps)]).max() > _STEEPEST:
+            return None
+        if np.abs(parameters[layout.guessing]).max(initial=0) > _MOST_GUESSING:
             return None
         pull = self.prior.precision @ (self.prior.mean - parameters)
         value, gradient = -(self.prior.mean - parameters) @ pull / 2, pull
