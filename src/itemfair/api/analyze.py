@@ -1,24 +1,24 @@
 """`itemfair.analyze`: DIF, bias or impact, one verdict an item."""
 
-import os
 from dataclasses import asdict
-from pathlib import Path
 from typing import Unpack
 
 from itemfair.api.match import MatchResult
+from itemfair.api.saving import Reported
 from itemfair.attribution.attribute import Attribution, attribute
 from itemfair.data.names import Names
 from itemfair.data.study import Study, check_study
 from itemfair.matching.options import BalanceKeywords, BalanceOptions
 from itemfair.report import analysis as words
+from itemfair.report.document import Section
 from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import Writer, write_folder
+from itemfair.report.folder import Writer
 from itemfair.report.terminal import as_html, as_text
 
 FILES = ("items.csv", "balance.csv", "matching.csv", "results.json")
 
 
-class AnalysisResult(Attribution):
+class AnalysisResult(Attribution, Reported):
     """The outcome of `analyze`: `.table`, `.summary`, `.test_level`, `.matching`, `.remarks`."""
 
     @property
@@ -30,7 +30,7 @@ class AnalysisResult(Attribution):
         """What was found on each item, in words."""
         return words.item_sentences(self)
 
-    def writers(self) -> dict[str, Writer]:
+    def data_files(self) -> dict[str, Writer]:
         """How to write each file of the result folder, by name."""
         content = {
             "headline": words.headline(self),
@@ -53,9 +53,15 @@ class AnalysisResult(Attribution):
         )
         return dict(zip(FILES, writers, strict=True))
 
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write the result folder, whole or not at all."""
-        return write_folder(folder, self.writers(), inputs=self.study.source.paths)
+    def sections(self) -> list[Section]:
+        from itemfair.report.balance import balance_section
+
+        return [
+            Section(
+                "Verdicts", [words.headline(self), *self.remarks], grids=[words.item_grid(self)]
+            ),
+            balance_section(self.study, self.design),
+        ]
 
     def __repr__(self) -> str:
         return as_text(words.blocks(self))

@@ -1,17 +1,17 @@
 """`itemfair.dif`: which items work differently for people of equal ability."""
 
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from itemfair.api.saving import Reported
 from itemfair.data.names import Names, select_one
 from itemfair.data.study import Study, check_study
 from itemfair.detection.detect import Detection, detect
 from itemfair.detection.method import Options
 from itemfair.detection.methods import DEFAULT_METHOD
 from itemfair.report import dif as words
+from itemfair.report.document import Section
 from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import write_folder
+from itemfair.report.folder import Writer
 from itemfair.report.terminal import as_html, as_text
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 FILES = ("items.csv", "history.csv", "results.json")
 
 
-class DifResult(Detection):
+class DifResult(Detection, Reported):
     """The outcome of `dif`: `.table`, `.history`, `.anchors`, `.remarks` and `.settings`."""
 
     @property
@@ -36,8 +36,12 @@ class DifResult(Detection):
             return dif_plots.plot_effects(self)
         return dif_plots.plot_item(self, select_one("item", item, self.study.items))
 
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write items.csv, history.csv and results.json to `folder`."""
+    def sections(self) -> list[Section]:
+        blocks = words.blocks(self)
+        texts = [block for block in blocks if isinstance(block, str)]
+        return [Section("DIF", texts, grids=[b for b in blocks if not isinstance(b, str)])]
+
+    def data_files(self) -> dict[str, Writer]:
         content = {
             "summary": words.headline(self),
             "remarks": self.remarks,
@@ -52,8 +56,7 @@ class DifResult(Detection):
             csv_writer(self.history),
             results_writer("dif", self.study, self.settings, content),
         )
-        files = dict(zip(FILES, writers, strict=True))
-        return write_folder(folder, files, inputs=self.study.source.paths)
+        return dict(zip(FILES, writers, strict=True))
 
     def __repr__(self) -> str:
         return as_text(words.blocks(self))

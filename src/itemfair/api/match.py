@@ -1,19 +1,23 @@
 """`itemfair.match`: make the groups alike on their covariates, without looking at the items."""
 
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import Study, check_study
+from itemfair.errors import choose
 from itemfair.matching.balance import Overlap
 from itemfair.matching.design import Matching, balance_groups
 from itemfair.matching.line import UNMATCHED
 from itemfair.matching.options import BalanceKeywords, BalanceOptions
 from itemfair.report import balance as words
 from itemfair.report.terminal import as_html, as_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +75,11 @@ class MatchResult:
             "ate_weight": self._by_row(weights.ate, 0.0),
         }
         return pl.DataFrame(columns, nan_to_null=True)
+
+    def plot(self, name: str = "balance") -> "Figure":
+        """The Love plot ("balance"), or the "propensity" scores before and after."""
+        plots = {plot.name: plot for plot in words.balance_section(self.study, self.design).plots}
+        return plots[choose("plot", name, plots)].draw()
 
     def __repr__(self) -> str:
         return as_text(words.blocks(self.study, self.design))

@@ -42,6 +42,7 @@ def analyze(
     *,
     study: StudyOptions,
     out: Path | None = None,
+    report: bool = True,
     procedure: str = "latent",
     anchors: str | None = None,
     adjust: str | None = None,
@@ -74,7 +75,7 @@ def analyze(
         cut_score=cut_score,
         **asdict(balancing or BalanceFlags()),
     )
-    saved = None if out is None else result.save(out)
+    saved = None if out is None else result.save(out, report=report)
     print(result)
     if saved:
         print(f"\nSaved the results in {saved}")

@@ -11,6 +11,7 @@ def dif(
     *,
     study: StudyOptions,
     out: Path | None = None,
+    report: bool = True,
     method: str | None = None,
     purify: str | None = None,
     anchors: str | None = None,
@@ -66,7 +67,7 @@ def dif(
         link=link,
         seed=seed,
     )
-    saved = None if out is None else result.save(out)
+    saved = None if out is None else result.save(out, report=report)
     print(result)
     if saved:
         print(f"\nSaved {', '.join(api.FILES)} in {saved}")

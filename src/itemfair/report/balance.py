@@ -3,6 +3,7 @@
 from itemfair.data.names import counted, people
 from itemfair.data.study import Study
 from itemfair.matching.design import Matching
+from itemfair.report.document import Plot, Section
 from itemfair.report.terminal import Block, Grid, format_number
 
 
@@ -52,3 +53,13 @@ def blocks(study: Study, design: Matching) -> list[Block]:
         *design.notes,
         *design.problems,
     ]
+
+
+def balance_section(study: Study, design: Matching) -> Section:
+    from itemfair.report.balance_plots import plot_balance, plot_propensity
+
+    plots = [
+        Plot("propensity", "Propensity scores", "", lambda: plot_propensity(study, design)),
+        Plot("balance", "Balance", "", lambda: plot_balance(study, design)),
+    ]
+    return Section("Balance", [describe_balance(study, design)], plots, [balance_grid(design)])

@@ -1,37 +1,22 @@
-"""Text for a terminal or a notebook, in which users' names are never read as markup."""
+"""Plain text for a terminal, in which users' names are never read as markup."""
 
 import io
-import math
-import re
 import shutil
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from html import escape
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
 
-import polars as pl
 from rich import box
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from itemfair.data.names import listing
-from itemfair.stats.pvalues import ADJUSTMENTS
-
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """Replace the control characters with which a name could steer the terminal."""
-    return _CONTROL.sub("\ufffd", text)
-
-
-def format_number(value: float | None, spec: str = "z.2f") -> str:
-    return "" if value is None or math.isnan(value) else format(value, spec)
-
-
-def format_p(p: float | None) -> str:
-    return "<.001" if p is not None and p < 0.001 else format_number(p, ".3f").removeprefix("0")
+from itemfair.report.blocks import Block, Grid, as_html  # noqa: F401
+from itemfair.report.phrases import (
+    describe_level,
+    format_number,
+    format_p,
+    grouped_notes,
+    printable,
+)  # noqa
 
 
 def text_table(
@@ -59,18 +44,6 @@ def render(*blocks: str | RenderableType) -> str:
     return "\n".join(line.rstrip() for line in page.getvalue().rstrip().splitlines())
 
 
-@dataclass(frozen=True)
-class Grid:
-    """A table of ready strings, for any medium. The columns named in `numbers` align right."""
-
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    numbers: Collection[str] = ()
-
-
-Block = str | Grid
-
-
 def as_text(blocks: Iterable[Block]) -> str:
     return render(
         *(
@@ -80,35 +53,3 @@ def as_text(blocks: Iterable[Block]) -> str:
             for block in blocks
         )
     )
-
-
-def as_html(blocks: Iterable[Block]) -> str:
-    def cells(tag: str, row: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
-
-    def markup(block: Block) -> str:
-        if isinstance(block, str):
-            return "<p>" + escape(block).replace("\n", "<br>") + "</p>"
-        body = "".join(cells("td", row) for row in block.rows)
-        return f"<table><thead>{cells('th', block.headers)}</thead><tbody>{body}</tbody></table>"
-
-    # The classes keep a notebook's MathJax away from names with dollar signs.
-    content = "".join(markup(block) for block in blocks if block)
-    return f'<div class="tex2jax_ignore mathjax_ignore">{content}</div>'
-
-
-def describe_level(settings: Mapping[str, Any]) -> str:
-    level = f"{settings['alpha']:g}".removeprefix("0")
-    return f"{ADJUSTMENTS[settings['adjust']]} p < {level}"
-
-
-def grouped_notes(table: pl.DataFrame) -> list[str]:
-    """Each note of an item table once, with the items that it concerns."""
-    concerned: dict[str, list[str]] = {}
-    for item, note in table.select("item", "note").iter_rows():
-        for part in filter(None, note.split("; ")):
-            concerned.setdefault(part, []).append(item)
-    return [
-        f"{'All items' if len(items) == table.height else listing(items)}: {note}."
-        for note, items in concerned.items()
-    ]
