@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from itemfair.attribution.findings import Request
+from itemfair.attribution.request import Request
 from itemfair.attribution.test_level import TestLevel
 from itemfair.attribution.verdicts import BIASED, summary_table, verdict_table
 from itemfair.data.names import Names

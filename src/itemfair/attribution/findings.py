@@ -8,17 +8,7 @@ import polars as pl
 
 from itemfair.arrays import Floats, Mask
 from itemfair.attribution.test_level import TestLevel
-from itemfair.data.names import Names
 from itemfair.detection.method import Curves
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """The options of `itemfair.analyze` that concern the tests, once checked."""
-
-    anchors: Names | None
-    alpha: float
-    cut_score: float | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ import numpy as np
 
 from itemfair.arrays import Mask
 from itemfair.attribution.background import background_indices
-from itemfair.attribution.findings import Findings, Request, Step, name_kinds
+from itemfair.attribution.findings import Findings, Step, name_kinds
+from itemfair.attribution.request import Request
 from itemfair.attribution.test_level import TestLevel, check_cut_score, describe_test
 from itemfair.data.study import Study
 from itemfair.detection import latent
@@ -61,7 +62,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     assert isinstance(bias, latent.LatentTests)
 
     def test_level(biased: Mask) -> TestLevel:
-        return describe_test(study, raw, balanced, bias, biased, request.cut_score)
+        return describe_test(study, raw, balanced, bias, biased, request)
 
     part = bias.columns
     tilted = part["nonuniform_p"] < (1 - latent.UNIFORM_SHARE) * request.alpha

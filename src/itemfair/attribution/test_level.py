@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.attribution.request import Request
 from itemfair.data.study import Study
 from itemfair.detection.counts import total_scores
-from itemfair.detection.latent import LatentTests
+from itemfair.detection.latent import UNIFORM_SHARE, LatentTests
 from itemfair.errors import InputError
 from itemfair.irt.latent.effects import Effects
 from itemfair.stats.gaps import Gaps
@@ -83,7 +84,7 @@ def check_cut_score(study: Study, cut_score: float | None) -> None:
 
 
 def describe_test(
-    study: Study, raw: Gaps, balanced: Gaps, bias: LatentTests, biased: Mask, cut: float | None
+    study: Study, raw: Gaps, balanced: Gaps, bias: LatentTests, biased: Mask, request: Request
 ) -> TestLevel:
     """Bias is the sum of all items' effects, flagged or not, and impact is the rest of the gap."""
     linker, comparison = bias.linker, bias.comparison
@@ -97,9 +98,14 @@ def describe_test(
         return Estimate(estimate, se, estimate - critical * se, estimate + critical * se)
 
     effects, summed = Effects(linker, comparison), (counted & bias.tested)[bias.modelled]
-    to_bias = (effects.points_a_logit() * summed) @ comparison.uniform_contrasts
+    rates = effects.points_a_logit() * summed
+    to_bias = rates @ comparison.uniform_contrasts
     to_impact = np.append(-to_bias[:-1], 1)
-    errors = linker.fit.standard_errors(np.array([to_bias, to_impact])).tolist()
+    variances = linker.fit.standard_errors(np.array([to_bias, to_impact])) ** 2
+    if request.anchors is None:
+        threshold = critical_value(UNIFORM_SHARE * request.alpha)
+        variances += linker.selection_variance(comparison, threshold) * (rates @ linker.slopes) ** 2
+    errors, cut = np.sqrt(variances).tolist(), request.cut_score
     bias_points = float(bias.effect[counted & bias.tested].sum())
     gap = interval(*balanced.total(counted))
     return TestLevel(

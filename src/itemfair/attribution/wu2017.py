@@ -11,7 +11,8 @@ import numpy as np
 from scipy.special import expit
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.attribution.findings import Findings, Request, Step, name_kinds
+from itemfair.attribution.findings import Findings, Step, name_kinds
+from itemfair.attribution.request import Request
 from itemfair.attribution.rest_scores import RestScores, rest_scores
 from itemfair.data.names import listing, select
 from itemfair.data.study import Study

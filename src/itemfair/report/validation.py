@@ -14,7 +14,8 @@ _BY_METHOD = {
 _OF_ANALYZE = {
     "bias_covered": "item bias",
     "impact_covered": "item impact",
-    "test_covered": "test impact",
+    "test_bias_covered": "test bias",
+    "test_impact_covered": "test impact",
     "unbalanced": "unbalanced",
     "untestable": "untestable",
 }

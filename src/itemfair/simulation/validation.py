@@ -107,16 +107,18 @@ def _replicate(task: tuple[str, int, int]) -> pl.DataFrame:
 
 def _default_analysis(study: SimulatedStudy) -> pl.DataFrame:
     result, truth = attribute(study, BalanceOptions(), procedure="latent"), study.truth
-    covers = None
+    covers: dict[str, bool | None] = {"bias": None, "impact": None}
     if result.test_level is not None:
-        interval = result.test_level.impact
-        covers = bool(interval.low <= float(truth["impact_effect"].sum()) <= interval.high)
+        for part in covers:
+            interval = getattr(result.test_level, part)
+            covers[part] = interval.low <= truth[f"{part}_effect"].sum() <= interval.high
     return result.table.select(
         "impact_p",
         p="bias_p",
         bias_covered=pl.lit(truth["bias_effect"]).is_between("bias_low", "bias_high"),
         impact_covered=pl.lit(truth["impact_effect"]).is_between("impact_low", "impact_high"),
-        test_covered=pl.lit(covers, dtype=pl.Boolean),
+        test_bias_covered=pl.lit(covers["bias"], dtype=pl.Boolean),
+        test_impact_covered=pl.lit(covers["impact"], dtype=pl.Boolean),
         unbalanced=pl.col("verdict") == "unbalanced",
     )
 
@@ -134,7 +136,7 @@ def _summarise(rows: pl.DataFrame) -> pl.DataFrame:
         "power_at_5%": pl.when(kind == "biased").then((p < fair_level).fill_null(False)),
         "false_impact": pl.when(no_impact & (kind != "biased")).then(pl.col("impact_p") < ALPHA),
         "untestable": p.is_null(),
-        **{name: pl.col(name) for name in ("bias_covered", "impact_covered", "test_covered")},
+        **{name: pl.col(name) for name in rows.columns if name.endswith("_covered")},
         "unbalanced": pl.col("unbalanced"),
     }
     keys = ["cell", "method"]

@@ -13,6 +13,7 @@ where the item tells most, which makes the two parts nearly independent.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from itemfair.arrays import Floats, Mask
 from itemfair.irt.latent.curves import ItemCurves
@@ -20,7 +21,7 @@ from itemfair.irt.latent.fit import LatentFit
 from itemfair.irt.latent.sample import HALVES
 
 # Tukey's biweight ignores an item this many standard errors from the line.
-_REJECTION = 3.0
+_REJECTION = 4.0
 # In a huge sample every item departs a little, and a cluster is still a cluster.
 _NEGLIGIBLE_LOGITS = 0.03
 
@@ -32,6 +33,7 @@ class Comparison:
     `uniform_contrasts` gives the uniform parts' derivatives in the order of the fit's covariances.
     """
 
+    anchors: Mask
     gap: float
     stretch: float
     uniform: Floats
@@ -71,6 +73,7 @@ class Linker:
         gap, stretch, uniform, nonuniform = self._contrasts(anchors, own=False)
         n_gaps = len(self._gaps)
         return Comparison(
+            anchors=anchors,
             gap=gap,
             stretch=stretch,
             uniform=uniform[:, :n_gaps] @ self._gaps,
@@ -88,6 +91,27 @@ class Linker:
         _, levels = self._mode(self._levels - stretch * self.slopes * self.centres, sds[0])
         distances = np.where(self.eligible, np.maximum(levels, tilts / 1.3), np.inf)
         return distances <= max(2.0, np.sort(distances)[fewest - 1])
+
+    def selection_variance(self, found: Comparison, critical: float) -> float:
+        """What choosing the anchors from the data adds to the variance of the `gap`.
+
+        A link on the items within `critical` standard errors of it is a skipped mean. Its variance
+        is var(psi) / E(psi')^2 summed over items, here with anchors taken to be fair and the other
+        items to depart by as much as they seem to.
+        """
+        anchors = found.anchors
+        z = np.where(anchors, 0, found.uniform / found.uniform_se)
+        weights = self.eligible * (self.slopes / found.uniform_se) ** 2
+        ends = np.array([-critical - z, critical - z])
+        heights, inside = (
+            np.exp(-(ends**2) / 2) / np.sqrt(2 * np.pi),
+            np.diff(ndtr(ends), axis=0)[0],
+        )
+        mean = z * inside + heights[0] - heights[1]
+        square = (1 + z**2) * inside - np.diff((ends + 2 * z) * heights, axis=0)[0]
+        fixed = weights[anchors].sum()
+        pull = max(weights @ (inside - critical * heights.sum(axis=0)), fixed / 4)
+        return max(float(weights @ (square - mean**2) / pull**2 - 1 / fixed), 0.0)
 
     def _mode(self, values: Floats, sds: Floats) -> tuple[float, Floats]:
         """The line through 0 with the least biweight loss, and each item's distance from it."""
