@@ -33,7 +33,8 @@ _RENAMED = {
 def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     check_cut_score(study, request.cut_score)
     options = Options(anchors=request.anchors, alpha=request.alpha)
-    dif = detect(study, "latent", options).tests
+    unbalanced = detect(study, "latent", options)
+    dif = unbalanced.tests
     assert isinstance(dif, latent.LatentTests)
 
     sampling = sampling_weights(study.design, study.n_people)
@@ -55,7 +56,8 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
 
     # Whether people guess is a matter of the items, so the first fit settles it.
     guessing = None if dif.linker is None else bool(dif.linker.fit.model.layout.guesses.any())
-    design = latent.Balanced(weights, indices, balanced.contributions, guessing)
+    dif_anchors = np.isin(study.items, unbalanced.anchors)
+    design = latent.Balanced(weights, indices, balanced.contributions, guessing, dif_anchors)
     method = replace(latent.METHOD, prepare=partial(latent.prepare, balanced=design))
     detection = detect(study, "latent", options if counted.any() else Options(), method)
     bias = detection.tests

@@ -66,7 +66,7 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
         settings["anchors"] = _names(study.items, fixed)
     if scheme != "none":
         settings |= {"min_anchors": min_anchors, "max_rounds": options.max_rounds}
-    doubt = _doubt(study.items, outcome, table, fixed is not None)
+    doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.doubt)
     remarks = [*procedure.remarks, describe_purification(study.items, outcome), doubt]
     return Detection(
         study=study,
@@ -117,7 +117,7 @@ def describe_purification(items: Sequence[str], outcome: Purification[Any]) -> s
 
 
 def _doubt(
-    items: Sequence[str], outcome: Purification[Any], table: pl.DataFrame, fixed: bool
+    items: Sequence[str], outcome: Purification[Any], table: pl.DataFrame, fixed: bool, own: str
 ) -> str:
     if fixed:
         flagged = table.filter("flagged", "anchor")["item"]
@@ -130,7 +130,7 @@ def _doubt(
             "half or more of the items show DIF, so the data cannot say which are the fair ones"
         )
     else:
-        reason = ""
+        reason = own
     advice = "Choose anchors from the items' content with anchors=."
     return reason and f"The anchors are in doubt: {reason}. {advice}"
 

@@ -41,12 +41,17 @@ _COLUMNS = (
 
 @dataclass(frozen=True, eq=False)
 class Balanced:
-    """What turns the DIF test into the bias test. See `fit_latent` for the last two."""
+    """What turns the DIF test into the bias test. See `fit_latent` for `companion`.
+
+    Where the data leave a choice of anchors, both tests must make the same one. Otherwise items
+    would show hidden bias, or DIF without bias, for no reason in the covariates.
+    """
 
     weights: Floats
     background: Floats
     companion: Floats
     guessing: bool | None
+    dif_anchors: Mask
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -96,14 +101,17 @@ def prepare(study: Study, options: Options, balanced: Balanced | None = None) ->
 
     linker = Linker(fit, eligible[modelled])
     fewest = max(MIN_ITEMS - 1, math.ceil(eligible.sum() / 3))
-    start = eligible.copy()
+    start, contested = eligible.copy(), False
     if options.purify != "none":
-        start[modelled] = linker.densest_cluster(max(fewest, options.min_anchors or 0))
+        favourite = None if balanced is None else (balanced.dif_anchors & eligible)[modelled]
+        least = max(fewest, options.min_anchors or 0)
+        start[modelled], contested = linker.densest_cluster(min(least, eligible.sum()), favourite)
     return Procedure(
         test=lambda anchors: _tests(linker, anchors, modelled, people, notes, options.level),
         eligible=eligible,
         start=start,
         min_anchors=fewest,
+        doubt="the items fall into two camps, and either could be the fair one" * contested,
         settings={"model": _model_name(linker)},
     )
 

@@ -15,7 +15,12 @@ from itemfair.matching.mahalanobis import mahalanobis_sets
 from itemfair.matching.options import N_STRATA, PAIR_CALIPER, BalanceOptions
 from itemfair.matching.propensity import fit_propensity
 from itemfair.matching.terms import Terms, model_terms
-from itemfair.matching.weights import Weights, focal_shares, weights_from_shares
+from itemfair.matching.weights import (
+    Weights,
+    focal_shares,
+    weights_from_shares,
+    with_sampling_weights,
+)
 from itemfair.stats.ordering import neutral_order
 from itemfair.stats.survey import sampling_weights
 
@@ -81,6 +86,8 @@ def balance_groups(
         weights = Weights(*(ties.mean_of_ties(w[order])[restore] for w in vars(weights).values()))
 
     after = weights.overlap * sampling
+    if sets is not None and np.ptp(sampling) > 0:
+        after = with_sampling_weights(weights.overlap, sampling, scores, sets, study.is_focal)
     table = balance.balance_table(study.covariates, study.is_focal, sampling, after)
     overlap = balance.describe_overlap(scores, study.is_focal, sampling, after)
     problems = balance.balance_problems(table, overlap, study.labels, propensity.separators)

@@ -7,6 +7,9 @@ import numpy as np
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.matching.line import UNMATCHED
 
+_PEOPLE_A_BAND = 25
+_MOST_BANDS = 20
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -34,6 +37,27 @@ def focal_shares(sets: Ints, is_focal: Mask) -> Floats:
     shares = np.bincount(sets - UNMATCHED, is_focal) / np.maximum(sizes, 1)
     shares[0] = 0
     return shares[sets - UNMATCHED]
+
+
+def with_sampling_weights(
+    overlap: Floats, sampling: Floats, scores: Floats, sets: Ints, is_focal: Mask
+) -> Floats:
+    """The product of both weights, with the groups evened out again in bands of propensity.
+
+    Sets balance heads, not sampling weights, and those often go with the covariates. Evening them
+    out set by set would undo the weights, so whole sets are pooled into wide bands.
+    """
+    weights, members = overlap * sampling, sets - UNMATCHED
+    set_scores = np.bincount(members, scores) / np.maximum(np.bincount(members), 1)
+    _, places = np.unique(set_scores.round(9)[members], return_inverse=True)
+    masses = np.bincount(places, overlap)
+    smaller = min(effective_size(weights[side]) for side in (is_focal, ~is_focal))
+    n_bands = int(np.clip(smaller // _PEOPLE_A_BAND, 1, _MOST_BANDS))
+    middles = (np.cumsum(masses) - masses / 2) / max(masses.sum(), 1e-300)
+    bands = (middles * n_bands).astype(np.int64)[places]
+    totals = np.bincount(bands, weights)
+    shares = (np.bincount(bands, weights * is_focal) / np.where(totals > 0, totals, 1))[bands]
+    return weights * 2 * np.where(is_focal, 1 - shares, shares)
 
 
 def effective_size(weights: Floats) -> float:

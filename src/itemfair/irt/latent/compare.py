@@ -11,6 +11,7 @@ where the item tells most, which makes the two parts nearly independent.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -24,6 +25,22 @@ from itemfair.irt.latent.sample import HALVES
 _REJECTION = 4.0
 # In a huge sample every item departs a little, and a cluster is still a cluster.
 _NEGLIGIBLE_LOGITS = 0.03
+# About the critical values of the uniform and the non-uniform test.
+_NEAR, _TILTED = 2.0, 2.6
+_AS_GOOD = 0.85
+
+
+class Cluster(NamedTuple):
+    """`contested` says that a line through mostly other items fits about as well."""
+
+    items: Mask
+    contested: bool
+
+
+class _Lines(NamedTuple):
+    lines: Floats
+    distances: Floats
+    closeness: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,14 +100,29 @@ class Linker:
             uniform_contrasts=uniform,
         )
 
-    def densest_cluster(self, fewest: int) -> Mask:
-        """The items near the line that most items lie near: a start that survives much bias."""
-        slope_gaps = np.split(self._gaps, 2)[1]
-        sds = np.sqrt(1 / self._precisions + _NEGLIGIBLE_LOGITS**2)
-        stretch, tilts = self._mode(slope_gaps, sds[1])
-        _, levels = self._mode(self._levels - stretch * self.slopes * self.centres, sds[0])
-        distances = np.where(self.eligible, np.maximum(levels, tilts / 1.3), np.inf)
-        return distances <= max(2.0, np.sort(distances)[fewest - 1])
+    def densest_cluster(self, fewest: int, favourite: Mask | None = None) -> Cluster:
+        """The items near the line that most items lie near: a start that survives much bias.
+
+        The `favourite` anchors are kept if their line is about as good.
+        """
+        stretch = self._lines(np.split(self._gaps, 2)[1], part=1)
+        best_stretch = stretch.closeness.argmax()
+        levels = self._levels - stretch.lines[best_stretch] * self.slopes * self.centres
+        gap = self._lines(levels, part=0)
+        best = gap.closeness.argmax()
+        distances = np.maximum(
+            gap.distances[best], stretch.distances[best_stretch] * _NEAR / _TILTED
+        )
+        distances[~self.eligible] = np.inf
+        items = distances <= max(_NEAR, np.sort(distances)[fewest - 1])
+
+        as_good = gap.closeness >= _AS_GOOD * gap.closeness[best]
+        near = (gap.distances <= _NEAR) & self.eligible
+        others = 2 * (near & near[best]).sum(axis=1) < near.sum(axis=1)
+        if favourite is not None and favourite.sum() >= fewest:
+            line = self._contrasts(favourite, own=True)[0]
+            items = favourite if as_good[np.abs(gap.lines - line).argmin()] else items
+        return Cluster(items, contested=bool((as_good & others).any()))
 
     def selection_variance(self, found: Comparison, critical: float) -> float:
         """What choosing the anchors from the data adds to the variance of the `gap`.
@@ -113,15 +145,15 @@ class Linker:
         pull = max(weights @ (inside - critical * heights.sum(axis=0)), fixed / 4)
         return max(float(weights @ (square - mean**2) / pull**2 - 1 / fixed), 0.0)
 
-    def _mode(self, values: Floats, sds: Floats) -> tuple[float, Floats]:
-        """The line through 0 with the least biweight loss, and each item's distance from it."""
+    def _lines(self, values: Floats, part: int) -> _Lines:
+        """Lines through 0 and through or between the items, scored by Tukey's biweight."""
         slopes, chosen = self.slopes, self.eligible
+        sds = np.sqrt(1 / self._precisions[part] + _NEGLIGIBLE_LOGITS**2)
         through = values[chosen] / np.where(slopes == 0, 1, slopes)[chosen]
         lines = np.quantile(through, np.linspace(0, 1, 4 * len(through) - 3))
         distances = np.abs(values - lines[:, None] * slopes) / sds
         closeness = np.maximum(1 - (distances[:, chosen] / _REJECTION) ** 2, 0) ** 3
-        best = closeness.sum(axis=1).argmax()
-        return float(lines[best]), distances[best]
+        return _Lines(lines, distances, closeness.sum(axis=1))
 
     def _contrasts(self, anchors: Mask, *, own: bool) -> tuple[float, float, Floats, Floats]:
         """Weighted least squares on the anchors. With `own`, an anchor is part of its own link."""
