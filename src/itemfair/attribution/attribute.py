@@ -13,7 +13,7 @@ from itemfair.attribution.test_level import TestLevel
 from itemfair.attribution.verdicts import BIASED, summary_table, verdict_table
 from itemfair.data.names import Names
 from itemfair.data.study import Study
-from itemfair.detection.method import Curves
+from itemfair.detection.method import Curves, ItemTests
 from itemfair.errors import choose
 from itemfair.matching.design import Matching, balance_groups
 from itemfair.matching.options import BalanceOptions
@@ -42,6 +42,7 @@ class Attribution:
     history: pl.DataFrame | None
     remarks: tuple[str, ...]
     curves: Curves
+    bias_tests: ItemTests | None
 
 
 def attribute(
@@ -89,4 +90,5 @@ def attribute(
         history=found.history,
         remarks=tuple(filter(None, (*matching.notes, *found.remarks))),
         curves=found.curves,
+        bias_tests=found.bias_tests,
     )

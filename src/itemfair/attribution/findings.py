@@ -8,7 +8,7 @@ import polars as pl
 
 from itemfair.arrays import Floats, Mask
 from itemfair.attribution.test_level import TestLevel
-from itemfair.detection.method import Curves
+from itemfair.detection.method import Curves, ItemTests
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,7 @@ class Findings:
     settings: Mapping[str, Any] = field(default_factory=dict)
     anchors_in_doubt: bool = False
     history: pl.DataFrame | None = None
+    bias_tests: ItemTests | None = None
     test_level: Callable[[Mask], TestLevel] | None = None
 
 

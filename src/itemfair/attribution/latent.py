@@ -98,5 +98,6 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         settings={"model": detection.settings.get("model")},
         anchors_in_doubt=detection.anchors_in_doubt,
         history=detection.history,
+        bias_tests=bias,
         test_level=None if bias.linker is None else test_level,
     )

@@ -19,7 +19,8 @@ from itemfair.detection.method import Curves, ItemTests, Method, Options, Proced
 from itemfair.detection.observed import item_obstacle
 from itemfair.errors import InputError
 from itemfair.irt.latent.compare import Comparison, Linker
-from itemfair.irt.latent.effects import ABILITIES, Effects
+from itemfair.irt.latent.display import ABILITIES, drawn_curves
+from itemfair.irt.latent.effects import Effects
 from itemfair.irt.latent.fit import fit_latent
 from itemfair.irt.latent.sample import Sample, ability_proxy, observed_scores
 from itemfair.stats.ordering import neutral_order
@@ -93,7 +94,7 @@ def prepare(study: Study, options: Options, balanced: Balanced | None = None) ->
         sample,
         study.design,
         guessing=None if balanced is None else balanced.guessing,
-        pilot=_pilot(study, weights),
+        pilot=pilot_people(study, weights),
         companion=None if balanced is None else balanced.companion,
     )
     if not fit.converged:
@@ -179,7 +180,7 @@ def _tests(
         sizes=by_item(sizes, "  ").tolist(),
         notes=[only if alone else note for note, alone in zip(notes, lone, strict=True)],
         people=people,
-        curves=Curves("ability (SDs)", ABILITIES, by_item(effects.drawn_curves())),
+        curves=Curves("ability (SDs)", ABILITIES, by_item(drawn_curves(linker, found))),
         crossing=by_item(crossing, False),
         columns={name: by_item(values) for name, values in columns.items()},
         modelled=modelled,
@@ -218,7 +219,7 @@ def _as_people(weights: Floats, groups: Ints) -> Floats:
     return weights * (totals / squares)[groups]
 
 
-def _pilot(study: Study, weights: Floats) -> Ints | None:
+def pilot_people(study: Study, weights: Floats) -> Ints | None:
     """A part of a large sample to start from, the same in any row order."""
     takers = (study.responses >= 0).sum(axis=0).min() if study.responses.min() < 0 else len(weights)
     if takers < 4 * _PILOT_GROUP:
@@ -239,6 +240,11 @@ def _model_name(linker: Linker) -> str:
 METHOD = Method(
     title="Latent test",
     effect="difference in score points",
+    description=(
+        "Both groups' item curves were estimated in one item response model and linked on the "
+        "anchors, and each item was tested for a uniform and a non-uniform departure from that "
+        "link, with sandwich standard errors."
+    ),
     prepare=prepare,
     supports=(
         *("missing answers", "ordinal items", "pretest items"),

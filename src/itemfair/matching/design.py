@@ -85,7 +85,7 @@ def balance_groups(
     if ties is not None:
         weights = Weights(*(ties.mean_of_ties(w[order])[restore] for w in vars(weights).values()))
 
-    after = weights.overlap * sampling
+    after: Floats = weights.overlap * sampling
     if sets is not None and np.ptp(sampling) > 0:
         after = with_sampling_weights(weights.overlap, sampling, scores, sets, study.is_focal)
     table = balance.balance_table(study.covariates, study.is_focal, sampling, after)

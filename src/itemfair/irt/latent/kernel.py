@@ -168,12 +168,17 @@ def integrate(
                 for u in range(n_direct):
                     complete[slope_at + 1 + u, guess_at] += mixed * background[i, u]
 
-        for k in range(n_degrees):
-            for s in range(len(shapes)):
+        for s in range(len(shapes)):
+            at = len(values) - len(shapes) + s
+            for k in range(n_degrees):
                 level = 0.0
                 for q in range(n_nodes):
                     level += shapes[s, q] * basis[k, q]
-                projections[k, i, len(values) - len(shapes) + s] = level
+                projections[k, i, at] = level
+                complete[at, at] += weight * level * level
+            # The shapes are less like polynomials, so what the projections miss is taken off here.
+            for q in range(n_nodes):
+                complete[at, at] -= weight * shapes[s, q] ** 2 * posterior[q]
     return loglik
 
 

@@ -176,7 +176,7 @@ class Model:
                 if informations is not None:
                     complete += np.triu(complete, 1).T
                     spread = (shapes * density) @ shapes.T
-                    complete[-N_SHAPES:, -N_SHAPES:] = block.weights.sum() * spread
+                    complete[-N_SHAPES:, -N_SHAPES:] += block.weights.sum() * spread
                     projections[1:] *= np.sqrt(block.weights)[:, None]
                     missing = projections[1:].reshape(-1, len(columns))
                     informations[group][np.ix_(columns, columns)] += complete - missing.T @ missing
