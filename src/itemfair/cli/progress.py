@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from itemfair.errors import ItemfairError
 from itemfair.execution import Progress
 
 
@@ -14,4 +15,8 @@ def progress_bar(description: str) -> Iterator[Progress]:
     columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
     with progress.Progress(*columns, console=Console(stderr=True)) as bar:
         task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        try:
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        except ItemfairError:
+            bar.remove_task(task)
+            raise

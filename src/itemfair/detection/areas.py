@@ -11,6 +11,7 @@ from itemfair.detection.area_baseline import simulate_criterion
 from itemfair.detection.area_comparison import BILOG_PRIORS, Comparison, Sample
 from itemfair.detection.area_indices import GRID, INDICES, item_curves
 from itemfair.detection.area_replication import replicate_gaps, replication_test
+from itemfair.detection.inflation import expected_inflation
 from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT
 from itemfair.detection.method import PLAIN_SCHEMES, Curves, ItemTests, Method, Options, Procedure
 from itemfair.errors import InputError, check_count, choose
@@ -21,6 +22,7 @@ from itemfair.irt.scoring import score_abilities
 
 DEFAULT_LINKS = {"replication": "robust", "baseline": "mean-sigma"}
 FEWEST_ITEMS = 4
+MOST_ITEMS = 600
 _WEAK_PRIORS = Priors(slope_median=1.3, log_slope_sd=1.0)
 _PLOTTED = GRID[::10]
 
@@ -183,6 +185,11 @@ def _prepare(study: Study, options: Options) -> Procedure:
             "criterion='baseline' gives no p-values, so alpha and adjust do not apply. "
             "Leave them out, or use criterion='replication'."
         )
+    if len(study.items) > MOST_ITEMS:
+        raise InputError(
+            f"method='areas' takes at most {MOST_ITEMS} items, and there are "
+            f"{len(study.items):,}. Use another method, or analyse a part of the test at a time."
+        )
     samples, remarks = _calibrate(study, BILOG_PRIORS if criterion == "baseline" else None)
     eligible = samples[0].whole.estimated & samples[1].whole.estimated
     if eligible.sum() < FEWEST_ITEMS:
@@ -196,8 +203,14 @@ def _prepare(study: Study, options: Options) -> Procedure:
         baseline = simulate_criterion(samples[0], index, link, seed)
         remarks.append(
             f"The paper's criterion is one cut-off for all items, here {baseline:.3g}, taken from "
-            "samples of the reference group's size. It gives no p-values, and flags many fair "
-            "items when the focal group is smaller. criterion='replication' does not."
+            "samples of the reference group's size. It gives no p-values, and the share of fair "
+            "items that it flags varies with the index and the sample sizes. The default, "
+            "criterion='replication', holds that share at the stated level."
+        )
+    if options.purify == "lord" and expected_inflation(study, alpha=options.level).likely:
+        remarks.append(
+            "Flags are probably inflated: the groups differ in ability, and Lord's scheme takes "
+            "estimated abilities as exact. Use purify='two-stage', or the default, method='latent'."
         )
     areas = _Areas(study, samples, eligible, index, link, baseline, options.level, seed)
     retest = _RETESTS.get(str(options.purify), _Areas.relinked)
@@ -214,7 +227,17 @@ def _prepare(study: Study, options: Options) -> Procedure:
 
 def _calibrate(study: Study, priors: Priors | None) -> tuple[tuple[Sample, Sample], list[str]]:
     """Priors pull a small group further than a large one, so they are a last resort."""
-    reference, focal = (Sample(study.responses[study.groups == g], priors) for g in (0, 1))
+
+    def calibrate(group: int) -> Sample:
+        try:
+            return Sample(study.responses[study.groups == group], priors)
+        except InputError as error:
+            raise InputError(
+                f"method='areas' cannot calibrate group {study.labels[group]}. {error} "
+                "Use method='mh' or method='logistic'."
+            ) from error
+
+    reference, focal = calibrate(0), calibrate(1)
     if priors is None and not (reference.fit.converged and focal.fit.converged):
         problem = reference.fit.problem or focal.fit.problem
         remark = f"Both groups' slopes were given a weak prior, because without one {problem}."
@@ -225,6 +248,15 @@ def _calibrate(study: Study, priors: Priors | None) -> tuple[tuple[Sample, Sampl
 METHOD = Method(
     title="Area between item curves",
     effect="signed area",
+    description=(
+        "A two-parameter logistic model was fitted in each group, the scales were linked, and each "
+        "item was judged by the area between its two curves (Miller & Oshima, 1992)."
+    ),
+    references=(
+        "Miller, M. D., & Oshima, T. C. (1992). Effect of sample size, number of biased items, and "
+        "magnitude of bias on a two-stage item bias estimation method. *Applied Psychological "
+        "Measurement, 16*(4), 381-388.",
+    ),
     prepare=_prepare,
     options=("index", "criterion", "link", "seed"),
     schemes=PLAIN_SCHEMES

@@ -28,7 +28,10 @@ def logistic_dif(table: CountTable, *, test: str = "joint", alpha: float = 0.05)
     coefficient in model 1. The size is the change in Nagelkerke's R-squared,
     (1 - exp(2 (l0 - l) / n)) / (1 - exp(2 l0 / n)) with l0 from the intercept alone.
     """
-    fits = _fit_models(table)
+    sizes = table.counts.sum(axis=(0, 2, 3))
+    centred = table.levels - np.average(table.levels, weights=sizes)
+    unit = np.sqrt(np.average(centred**2, weights=sizes)) or 1.0
+    fits = _fit_models(table, centred / unit)
     loglik = np.array([fit.loglik for fit in fits])
     terms = np.array([fit.estimable[:, -1] for fit in fits]).cumsum(axis=0)
     by_answer = table.counts.sum(axis=(1, 2))
@@ -54,8 +57,8 @@ def logistic_dif(table: CountTable, *, test: str = "joint", alpha: float = 0.05)
     infinite = fits[1].separated & ~fits[0].separated
     effect = fits[1].coefficients[:, 2]
     finite_slopes = usable & fits[2].estimable[:, 3] & ~fits[2].separated
-    columns["slope_gap"] = np.where(finite_slopes, fits[2].coefficients[:, 3], np.nan)
-    columns["slope_gap_se"] = np.where(finite_slopes, fits[2].standard_errors[:, 3], np.nan)
+    columns["slope_gap"] = np.where(finite_slopes, fits[2].coefficients[:, 3] / unit, np.nan)
+    columns["slope_gap_se"] = np.where(finite_slopes, fits[2].standard_errors[:, 3] / unit, np.nan)
     reasons = {
         "the regression did not converge": ~converged,
         "the matching score alone decides the answer": determined,
@@ -83,11 +86,8 @@ def logistic_dif(table: CountTable, *, test: str = "joint", alpha: float = 0.05)
     )
 
 
-def _fit_models(table: CountTable) -> list[Fit]:
-    """The three models, on the score standardised over everyone."""
-    sizes = table.counts.sum(axis=(0, 2, 3))
-    centred = table.levels - np.average(table.levels, weights=sizes)
-    standard = centred / (np.sqrt(np.average(centred**2, weights=sizes)) or 1.0)
+def _fit_models(table: CountTable, standard: Floats) -> list[Fit]:
+    """The three models, given each stratum's `standard` score."""
     trials = table.counts.sum(axis=3)
     strata, groups = np.nonzero(trials.any(axis=0))
     right, trials = table.counts[:, strata, groups, 1], trials[:, strata, groups]
@@ -117,6 +117,14 @@ def _prepare(study: Study, options: Options) -> Procedure:
 METHOD = Method(
     title="Logistic regression",
     effect="log odds ratio",
+    description=(
+        "Each item was regressed on the matching score, the group and their product (Swaminathan & "
+        "Rogers, 1990), and nested models were compared by likelihood ratio."
+    ),
+    references=(
+        "Swaminathan, H., & Rogers, H. J. (1990). Detecting differential item functioning using "
+        "logistic regression procedures. *Journal of Educational Measurement, 27*, 361-370.",
+    ),
     prepare=_prepare,
     options=("score", "test"),
     supports=("pretest items",),

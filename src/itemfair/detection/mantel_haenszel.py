@@ -90,6 +90,15 @@ def _prepare(study: Study, options: Options) -> Procedure:
 METHOD = Method(
     title="Mantel-Haenszel",
     effect="ETS delta",
+    description=(
+        "The groups were compared at each matching score with the Mantel-Haenszel test (Holland & "
+        "Thayer, 1988), and effects were given ETS classes from A to C."
+    ),
+    references=(
+        "Holland, P. W., & Thayer, D. T. (1988). Differential item performance and the "
+        "Mantel-Haenszel procedure. In H. Wainer & H. I. Braun (Eds.), *Test validity* "
+        "(pp. 129-145). Erlbaum.",
+    ),
     prepare=_prepare,
     options=("score",),
     supports=("pretest items",),

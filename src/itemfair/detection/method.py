@@ -97,11 +97,15 @@ class Method:
     `prepare` gets the options with `purify` filled in. `options` names those that the
     method takes besides `SHARED_OPTIONS`, and `supports` the features of `Study.require` that it
     honours. `schemes` maps each value of `purify` to the loop that runs it. `effect` names the unit
-    of the effect, and `unflagged_size` is the class of an item that is not flagged.
+    of the effect, and `unflagged_size` is the class of an item that is not flagged. `description`
+    is a sentence for a paper's methods, and `references` are its sources in APA style, with
+    *italics* between stars.
     """
 
     title: str
     effect: str
+    description: str = ""
+    references: tuple[str, ...] = ()
     prepare: Callable[[Study, Options], Procedure]
     options: tuple[str, ...] = ()
     supports: tuple[str, ...] = ()
