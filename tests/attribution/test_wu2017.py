@@ -27,6 +27,9 @@ def test_mathexam_with_r_sets_gives_r_coefficients(shared):
     )
     sets = pl.read_csv(shared / "expected" / "mathexam14w_sets.csv")["set"]
     expected = pl.read_csv(shared / "expected" / "mathexam14w_wu2017.csv").drop("item")
+    # By default glm stops early and takes its errors from the iteration before the last. These
+    # two are what it gives for hesse with epsilon = 1e-14; the default is off by 4e-5.
+    expected[10, "dif_b2_se"], expected[10, "dif_b3_se"] = 0.2655592588, 0.2633060380
     table = wu2017(study, sets=sets).table
     np.testing.assert_allclose(table[expected.columns], expected, atol=1e-5, rtol=0)
 

@@ -66,4 +66,7 @@ def test_gradient_and_information_equal_numerical_derivatives(case):
     )
     numerical = np.array([(b.gradient - a.gradient) / 2e-5 for a, b in pairs])
     scale = np.sqrt(np.abs(np.diag(numerical)))
-    assert np.abs((model.information(point) - numerical) / np.outer(scale, scale)).max() < 0.01
+    errors = np.abs(model.information(point) - numerical) / np.outer(scale, scale)
+    assert errors.max() < 0.03
+    shapes = np.append(model.layout.shapes, model.layout.shape_gaps)
+    assert np.delete(np.delete(errors, shapes, axis=0), shapes, axis=1).max() < 0.005

@@ -97,8 +97,10 @@ def test_weights_and_balance_follow_their_definitions(frame):
 
 @pytest.mark.parametrize("options", [{}, {"max_reference": 4, "max_focal": 2}, {"caliper": 0.3}])
 def test_tied_scores_give_the_same_sets_in_any_order_of_rows_columns_and_groups(tied, options):
-    def contents(frame, **load):
-        result = itemfair.match(reload(frame, **load), **options)
+    def contents(frame, focal="focal"):
+        swaps = {"max_reference": "max_focal", "max_focal": "max_reference"}
+        named = {key if focal == "focal" else swaps.get(key, key): options[key] for key in options}
+        result = itemfair.match(reload(frame, focal=focal), **named)
         rows = frame.with_columns(set=result.sets, weight=result.weights.round(9))
         return sorted(rows.select(*tied.columns, "set", "weight").rows())
 

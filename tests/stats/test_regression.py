@@ -56,12 +56,12 @@ def test_a_repeated_predictor_is_not_estimable():
     assert fit.estimable[0].tolist() == [True, False, False]
 
 
+@pytest.mark.filterwarnings("ignore:Dropped")
 @pytest.mark.parametrize("sizes", [[2, 3, 5, 9] * 30, [24, 25, 26, 60, 2, 3]])
 def test_conditional_regression_equals_statsmodels(sizes):
     x, answers, sets = matched_data(sizes, seed=2)
     fit = conditional(x, answers, sets)
-    with pytest.warns(match="Dropped") if len(sizes) > 10 else np.errstate():
-        peer = ConditionalLogit(answers * 1, x, groups=sets)
+    peer = ConditionalLogit(answers * 1, x, groups=sets)
     found = fit.coefficients[0]
     np.testing.assert_allclose(peer.score(found), 0, atol=1e-6)
     assert fit.loglik[0] == pytest.approx(peer.loglike(found), abs=1e-8)

@@ -37,8 +37,10 @@ def test_the_adjusted_gap_equals_r_survey(name):
     )
     estimate, se = gaps.total(np.array([True]))
     assert estimate == pytest.approx(expected["estimate"], abs=1e-9)
-    # R refits on each replicate; here the replicates act on the linearised estimate.
-    assert se == pytest.approx(expected["se"], rel=0.02 if name == "fay" else 1e-9)
+    # R refits on each replicate. Here they act on the linearised estimate, which for balanced
+    # replicates gives exactly the Taylor error.
+    assert se == pytest.approx(expected["se"], rel=0.05)
+    assert se == pytest.approx(FROZEN["results"][name.replace("fay", "both")]["se"], rel=1e-9)
     assert gaps.df == (np.inf if name in ("weights", "strata") else expected["df"])
 
 

@@ -72,9 +72,11 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     dif_effect = _points(scores, scores.counts, dif_fit.coefficients)
     bias_effect = _points(scores, weighted, bias_fit.coefficients)
     alpha = request.alpha
-    inflation = expected_inflation(
-        study, alpha=alpha, rest_score=True, weights=matching.overlap_weights
-    )
+    remarks = [scores.remark]
+    if not matching.problems:
+        weights = matching.overlap_weights
+        inflation = expected_inflation(study, alpha=alpha, rest_score=True, weights=weights)
+        remarks.append(inflation.warning("the default, procedure='latent'"))
     bounded = np.where(uniform.separated, np.sign(uniform.estimate) * 30, uniform.estimate)
     sizes = ets_sizes(DELTA_PER_LOGIT * bounded, DELTA_PER_LOGIT * np.nan_to_num(uniform.se))
     return Findings(
@@ -97,7 +99,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
             **nonuniform.columns("bias_b3"),
             **impact.columns("impact_b1"),
         },
-        remarks=[inflation.warning("the default, procedure='latent'"), scores.remark],
+        remarks=remarks,
     )
 
 

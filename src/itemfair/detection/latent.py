@@ -94,12 +94,13 @@ def prepare(study: Study, options: Options, balanced: Balanced | None = None) ->
         sample,
         study.design,
         guessing=None if balanced is None else balanced.guessing,
-        pilot=pilot_people(study, weights),
+        pilot=pilot_people(study, weights, sample.background),
         companion=None if balanced is None else balanced.companion,
     )
     if not fit.converged:
         return _failed(eligible, people, [note or "the model did not converge" for note in notes])
 
+    notes = [note or _separation(item) for note, item in zip(notes, counts, strict=True)]
     linker = Linker(fit, eligible[modelled])
     fewest = max(MIN_ITEMS - 1, math.ceil(eligible.sum() / 3))
     start, contested = eligible.copy(), False
@@ -219,15 +220,25 @@ def _as_people(weights: Floats, groups: Ints) -> Floats:
     return weights * (totals / squares)[groups]
 
 
-def pilot_people(study: Study, weights: Floats) -> Ints | None:
+def pilot_people(study: Study, weights: Floats, background: Floats | None = None) -> Ints | None:
     """A part of a large sample to start from, the same in any row order."""
     takers = (study.responses >= 0).sum(axis=0).min() if study.responses.min() < 0 else len(weights)
     if takers < 4 * _PILOT_GROUP:
         return None
-    order = neutral_order(study.responses, [weights.round(9)])
-    order = order[weights[order] > 0]
-    size = _PILOT_GROUP * study.n_people // takers
-    return np.concatenate([order[study.groups[order] == group][:size] for group in (0, 1)])
+    columns = [weights, *([] if background is None else background.T)]
+    chosen = []
+    for group in (0, 1):
+        people = np.flatnonzero((study.groups == group) & (weights > 0))
+        order = neutral_order(study.responses[people], [each[people].round(5) for each in columns])
+        chosen.append(people[order[: _PILOT_GROUP * study.n_people // takers]])
+    return np.concatenate(chosen)
+
+
+def _separation(counts: Floats) -> str:
+    extremes = np.flatnonzero(counts.any(axis=0))[[0, -1]]
+    if (counts[:, extremes] < counts.sum(axis=1, keepdims=True)).all():
+        return ""
+    return "separation: everyone in one group has the same score, so a weak prior bounds the effect"
 
 
 def _model_name(linker: Linker) -> str:
