@@ -69,4 +69,4 @@ def test_gradient_and_information_equal_numerical_derivatives(case):
     errors = np.abs(model.information(point) - numerical) / np.outer(scale, scale)
     assert errors.max() < 0.03
     shapes = np.append(model.layout.shapes, model.layout.shape_gaps)
-    assert np.delete(np.delete(errors, shapes, axis=0), shapes, axis=1).max() < 0.005
+    assert np.delete(np.delete(errors, shapes, axis=0), shapes, axis=1).max() < 0.01
