@@ -6,8 +6,11 @@ from itemfair.arrays import Floats, Mask
 from itemfair.irt.latent.compare import Comparison, Linker
 from itemfair.irt.latent.sample import HALVES
 
-ABILITIES = np.linspace(-3, 3, 41)
-"""Where curves are drawn, in SDs within a group from midway between the groups' means."""
+
+def linked_abilities(comparison: Comparison, nodes: Floats) -> Floats:
+    """Where each group's own `nodes` lie on the scale that the groups share."""
+    spreads = 1 + HALVES * np.clip(comparison.stretch, -1.5, 1.5)
+    return np.outer(spreads, nodes) + HALVES[:, None] * comparison.gap
 
 
 class Effects:
@@ -15,8 +18,7 @@ class Effects:
 
     def __init__(self, linker: Linker, comparison: Comparison) -> None:
         self._curves, self._comparison, self._linker = linker.curves, comparison, linker
-        spreads = 1 + HALVES * np.clip(comparison.stretch, -1.5, 1.5)
-        abilities = np.outer(spreads, linker.curves.nodes) + HALVES[:, None] * comparison.gap
+        abilities = linked_abilities(comparison, linker.curves.nodes)
         self._differences = self._logit_differences(abilities)[:, :, None, :]
         self._midway = linker.curves.logits - HALVES[:, None, None] * self._differences
 
@@ -40,13 +42,6 @@ class Effects:
         gradients = self._curves.gradients(self._midway)
         squares = self._curves.mean(gradients * self._differences**2)
         return np.sqrt(squares / (self._curves.mean(gradients) + 1e-300))
-
-    def drawn_curves(self) -> Floats:
-        """Expected scores at `ABILITIES` and an average background: items x groups x points."""
-        at_mean = self._curves.logits[:, :, self._curves.logits.shape[2] // 2].mean(axis=(1, 2))
-        midway = at_mean[:, None] + np.outer(self._linker.slopes, ABILITIES)
-        differences = self._logit_differences(np.array([ABILITIES, ABILITIES]))
-        return self._curves.scores(midway[:, None] + HALVES[:, None] * differences)
 
     def _logit_differences(self, abilities: Floats) -> Floats:
         parts = self._comparison.uniform, self._comparison.nonuniform, self._linker.centres

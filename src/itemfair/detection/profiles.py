@@ -1,0 +1,143 @@
+"""What an item's picture shows. Nothing here is computed until a report or a plot asks."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from itemfair.arrays import Floats
+from itemfair.data.study import Study
+from itemfair.detection.counts import band_starts
+from itemfair.detection.latent import LatentTests, pilot_people
+from itemfair.detection.method import Curves, ItemTests
+from itemfair.irt.latent.display import drawn_curves, observed_means
+from itemfair.stats.pvalues import critical_value
+from itemfair.stats.survey import sampling_weights
+
+FEWEST_PEOPLE = 10
+"""A mean or a share of fewer people is not shown: it is noise, and may point to a person."""
+_MOST_POINTS = 12
+_MOST_OPTIONS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """`lines` at `points`, as items x groups x points, and NaN where there is nothing to show.
+
+    `bands` holds their lower and upper limits, and `dots` the places and heights of observed means.
+    Lines that are not `fitted` join the dots.
+    """
+
+    axis: str
+    points: Floats
+    lines: Floats
+    fitted: bool
+    bands: tuple[Floats, Floats] | None = None
+    dots: tuple[Floats, Floats] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class OptionShares:
+    """The share of each group that gave each answer, as groups x options."""
+
+    options: tuple[str, ...]
+    key: tuple[str, ...]
+    shares: Floats
+
+
+def item_profiles(
+    study: Study, curves: Curves, tests: ItemTests | None, balancing: Floats | None = None
+) -> Profiles:
+    """Add observed means and bands to `curves`. `balancing` weights include the sampling ones."""
+    if isinstance(tests, LatentTests) and tests.linker is not None:
+        return _latent(study, curves, tests, balancing)
+    if curves.people is None:
+        return Profiles(curves.axis, curves.points, curves.means, fitted=True)
+    design = study.design
+    complex_sample = (balancing, design.weights, design.clusters, design.replicate_weights)
+    return _observed(study, curves, with_bands=all(part is None for part in complex_sample))
+
+
+def total_curves(study: Study, curves: Curves) -> tuple[Floats, int]:
+    """Each group's expected total on the scored items that have curves, and their number."""
+    counted = study.in_score & ~np.isnan(curves.means).any(axis=(1, 2))
+    return curves.means[counted].sum(axis=0), int(counted.sum())
+
+
+def option_shares(study: Study, item: int, balancing: Floats | None = None) -> OptionShares | None:
+    """Among those who answered: the raw answers, or else the scores of an ordinal item."""
+    answers, key = study.answers, ()
+    if answers is not None and answers.options[item]:
+        codes, options, key = answers.codes[:, item], answers.options[item], answers.key[item]
+    elif study.max_scores[item] > 1:
+        codes, options = study.responses[:, item], _scores(study.max_scores[item])
+    else:
+        return None
+    weights = sampling_weights(study.design, study.n_people) if balancing is None else balancing
+    cells, size = 2 * (codes.astype(np.intp) + 1) + study.is_focal, 2 * len(options) + 2
+    mass, people = (np.bincount(cells, w, size).reshape(-1, 2)[1:] for w in (weights, None))
+    if not mass.sum(axis=0).all():
+        return None
+    chosen, is_key = people.sum(axis=1), np.isin(options, key)
+    ranks = np.argsort(np.lexsort((-chosen, ~is_key)))
+    shown = (ranks < _MOST_OPTIONS) & (is_key | (chosen >= FEWEST_PEOPLE) | (not key))
+    names = [option for option, keep in zip(options, shown, strict=True) if keep]
+    columns = list(mass[shown])
+    if chosen[~shown].any():
+        names.append("(other)")
+        columns.append(mass[~shown].sum(axis=0))
+    return OptionShares(tuple(names), key, (np.array(columns) / mass.sum(axis=0)).T)
+
+
+def _scores(top: int) -> tuple[str, ...]:
+    return tuple(map(str, range(top + 1)))
+
+
+def _latent(study: Study, curves: Curves, tests: LatentTests, balancing: Floats | None) -> Profiles:
+    linker, found = tests.linker, tests.comparison
+    assert linker is not None
+    assert found is not None
+    sample = linker.fit.sample
+    if balancing is not None:
+        sample = replace(sample, weights=balancing)
+    # Ten thousand answers a group place the dots as well as the eye can tell.
+    if (few := pilot_people(study, sample.weights)) is not None:
+        sample = sample.take(few)
+
+    def by_item(values: Floats) -> Floats:
+        whole = np.full((len(study.items), *values.shape[1:]), np.nan)
+        whole[tests.modelled] = values
+        whole[~tests.tested] = np.nan
+        return whole
+
+    places, means, people = observed_means(linker.fit, found, sample)
+    critical = critical_value(0.05, linker.fit.df)
+    low, high = (by_item(drawn_curves(linker, found, side * critical)) for side in (-1, 1))
+    dots = by_item(places), by_item(np.where(people >= FEWEST_PEOPLE, means, np.nan))
+    axis = curves.axis if balancing is None else "ability, given background (SDs)"
+    return Profiles(axis, curves.points, curves.means, True, (low, high), dots)
+
+
+def _observed(study: Study, curves: Curves, *, with_bands: bool) -> Profiles:
+    """Pool neighbouring scores, and give each mean Wilson's 95% interval.
+
+    An ordinal score varies at most as much as a binary one with its mean, so there it is wide.
+    """
+    assert curves.people is not None
+    points, means = curves.points, curves.means
+    people = np.where(np.isnan(means), 0, curves.people)
+    if len(points) > _MOST_POINTS + 1:
+        sizes = people.sum(axis=(0, 1)) + 1e-9
+        starts = band_starts(sizes, _MOST_POINTS)
+        points = np.add.reduceat(points * sizes, starts) / np.add.reduceat(sizes, starts)
+        earned = np.add.reduceat(np.nan_to_num(means) * people, starts, axis=2)
+        people = np.add.reduceat(people, starts, axis=2)
+        means = earned / np.maximum(people, 1e-300)
+    means = np.where(people >= FEWEST_PEOPLE, means, np.nan)
+    bands = None
+    if with_bands:
+        top, pull = study.max_scores[:, None, None], critical_value(0.05) ** 2 / (people + 1e-9)
+        share = (means / top).clip(0, 1)
+        centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        bands = top * (centre - margin) / (1 + pull), top * (centre + margin) / (1 + pull)
+    dots = np.broadcast_to(points, means.shape), means
+    return Profiles(curves.axis, points, means, False, bands, dots)
