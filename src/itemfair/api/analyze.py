@@ -1,7 +1,8 @@
 """`itemfair.analyze`: DIF, bias or impact, one verdict an item."""
 
 from dataclasses import asdict
-from typing import Unpack
+from inspect import signature
+from typing import Any, Unpack
 
 from itemfair.api.match import MatchResult
 from itemfair.api.saving import Reported
@@ -10,7 +11,7 @@ from itemfair.data.names import Names
 from itemfair.data.study import Study, check_study
 from itemfair.matching.options import BalanceKeywords, BalanceOptions
 from itemfair.report import analysis as words
-from itemfair.report.document import Section
+from itemfair.report.document import Report
 from itemfair.report.files import csv_writer, results_writer
 from itemfair.report.folder import Writer
 from itemfair.report.terminal import as_html, as_text
@@ -31,7 +32,6 @@ class AnalysisResult(Attribution, Reported):
         return words.item_sentences(self)
 
     def data_files(self) -> dict[str, Writer]:
-        """How to write each file of the result folder, by name."""
         content = {
             "headline": words.headline(self),
             "remarks": self.remarks,
@@ -53,15 +53,14 @@ class AnalysisResult(Attribution, Reported):
         )
         return dict(zip(FILES, writers, strict=True))
 
-    def sections(self) -> list[Section]:
-        from itemfair.report.balance import balance_section
+    def document(self) -> Report:
+        from itemfair.report.analysis_report import analysis_report
 
-        return [
-            Section(
-                "Verdicts", [words.headline(self), *self.remarks], grids=[words.item_grid(self)]
-            ),
-            balance_section(self.study, self.design),
-        ]
+        return analysis_report(self)
+
+    def call(self) -> tuple[str, dict[str, Any]]:
+        taken = {*signature(analyze).parameters, *BalanceKeywords.__annotations__}
+        return "analyze", {name: value for name, value in self.settings.items() if name in taken}
 
     def __repr__(self) -> str:
         return as_text(words.blocks(self))

@@ -1,21 +1,19 @@
 """`itemfair.dif`: which items work differently for people of equal ability."""
 
-from typing import TYPE_CHECKING
+from inspect import signature
+from typing import Any
 
 from itemfair.api.saving import Reported
-from itemfair.data.names import Names, select_one
+from itemfair.data.names import Names
 from itemfair.data.study import Study, check_study
 from itemfair.detection.detect import Detection, detect
 from itemfair.detection.method import Options
 from itemfair.detection.methods import DEFAULT_METHOD
 from itemfair.report import dif as words
-from itemfair.report.document import Section
+from itemfair.report.document import Report
 from itemfair.report.files import csv_writer, results_writer
 from itemfair.report.folder import Writer
 from itemfair.report.terminal import as_html, as_text
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 FILES = ("items.csv", "history.csv", "results.json")
 
@@ -28,18 +26,14 @@ class DifResult(Detection, Reported):
         """One sentence for each item."""
         return words.item_sentences(self)
 
-    def plot(self, item: str | None = None) -> "Figure":
-        """Every item's effect, or one `item` along the score that its test used."""
-        from itemfair.report import dif_plots
+    def document(self) -> Report:
+        from itemfair.report.dif_report import dif_report
 
-        if item is None:
-            return dif_plots.plot_effects(self)
-        return dif_plots.plot_item(self, select_one("item", item, self.study.items))
+        return dif_report(self)
 
-    def sections(self) -> list[Section]:
-        blocks = words.blocks(self)
-        texts = [block for block in blocks if isinstance(block, str)]
-        return [Section("DIF", texts, grids=[b for b in blocks if not isinstance(b, str)])]
+    def call(self) -> tuple[str, dict[str, Any]]:
+        taken = signature(dif).parameters
+        return "dif", {name: value for name, value in self.settings.items() if name in taken}
 
     def data_files(self) -> dict[str, Writer]:
         content = {

@@ -8,12 +8,12 @@ import polars as pl
 
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import Study, check_study
-from itemfair.errors import choose
 from itemfair.matching.balance import Overlap
 from itemfair.matching.design import Matching, balance_groups
 from itemfair.matching.line import UNMATCHED
 from itemfair.matching.options import BalanceKeywords, BalanceOptions
 from itemfair.report import balance as words
+from itemfair.report.document import draw
 from itemfair.report.terminal import as_html, as_text
 
 if TYPE_CHECKING:
@@ -78,8 +78,9 @@ class MatchResult:
 
     def plot(self, name: str = "balance") -> "Figure":
         """The Love plot ("balance"), or the "propensity" scores before and after."""
-        plots = {plot.name: plot for plot in words.balance_section(self.study, self.design).plots}
-        return plots[choose("plot", name, plots)].draw()
+        from itemfair.report.sections import balance_section
+
+        return draw(balance_section(self.study, self.design).plots, name)
 
     def __repr__(self) -> str:
         return as_text(words.blocks(self.study, self.design))

@@ -1,11 +1,13 @@
 """`itemfair analyze`."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Group, Parameter
 
+from itemfair.cli.output_options import OutputOptions
 from itemfair.cli.study_options import StudyOptions
 
 _BALANCE = Parameter(group=Group.create_ordered("Balancing"))
@@ -41,8 +43,7 @@ def analyze(
     /,
     *,
     study: StudyOptions,
-    out: Path | None = None,
-    report: bool = True,
+    output: OutputOptions | None = None,
     procedure: str = "latent",
     anchors: str | None = None,
     adjust: str | None = None,
@@ -54,7 +55,6 @@ def analyze(
 
     Args:
         file: The response file.
-        out: A folder for the results.
         procedure: latent, or wu2017 for the equations of Wu et al. (2017).
         anchors: Items known to be fair.
         adjust: bh (Benjamini-Hochberg), holm or none; bh for latent and none for wu2017.
@@ -62,12 +62,9 @@ def analyze(
         cut_score: The lowest passing total, for pass rates with and without the biased items.
     """
     from itemfair.api import analyze as api
-    from itemfair.report.folder import check_folder
 
-    if out is not None:
-        check_folder(out, api.FILES, inputs=[str(file)])
-    result = api.analyze(
-        study.load(file),
+    analysis = partial(
+        api.analyze,
         procedure=procedure,
         anchors=anchors,
         adjust=adjust,
@@ -75,7 +72,4 @@ def analyze(
         cut_score=cut_score,
         **asdict(balancing or BalanceFlags()),
     )
-    saved = None if out is None else result.save(out, report=report)
-    print(result)
-    if saved:
-        print(f"\nSaved the results in {saved}")
+    (output or OutputOptions()).run(file, study, api.FILES, analysis)

@@ -5,12 +5,15 @@ from pathlib import Path
 RESPONSES, TRUTH = "simulated_responses.csv", "simulated_truth.csv"
 
 
-def demo(*, out: Path = Path("itemfair-demo"), procedure: str = "latent") -> None:
+def demo(
+    *, out: Path = Path("itemfair-demo"), procedure: str = "latent", formats: str | None = None
+) -> None:
     """Write a simulated example file with its truth, and analyse it.
 
     Args:
         out: A folder for the example and its results.
         procedure: latent, or wu2017 for the equations of Wu et al. (2017).
+        formats: Any of html, xlsx, docx, svg and png, or all; html,xlsx by default.
     """
     import tempfile
     from dataclasses import replace
@@ -32,7 +35,11 @@ def demo(*, out: Path = Path("itemfair-demo"), procedure: str = "latent") -> Non
         )
     label = "These data are simulated. No real person took this test."
     result = analyze(replace(study, check=(label, *study.check)), procedure=procedure)
-    files = {RESPONSES: write_responses, TRUTH: csv_writer(simulated.truth), **result.writers()}
+    files = {
+        RESPONSES: write_responses,
+        TRUTH: csv_writer(simulated.truth),
+        **result.writers(formats=formats),
+    }
     saved = write_folder(out, files)
 
     print(result)
@@ -42,4 +49,5 @@ def demo(*, out: Path = Path("itemfair-demo"), procedure: str = "latent") -> Non
         "\nPlanted: " + "; ".join(f"{kind} in {', '.join(items)}" for kind, items in by_kind) + "."
     )
     print(f"The example is {saved / RESPONSES}, and its truth is {saved / TRUTH}.")
-    print(f"The report is {saved / 'report.html'}")
+    if "report.html" in files:
+        print(f"The report is {saved / 'report.html'}")

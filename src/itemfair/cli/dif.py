@@ -1,7 +1,9 @@
 """`itemfair dif`."""
 
+from functools import partial
 from pathlib import Path
 
+from itemfair.cli.output_options import OutputOptions
 from itemfair.cli.study_options import StudyOptions
 
 
@@ -10,8 +12,7 @@ def dif(
     /,
     *,
     study: StudyOptions,
-    out: Path | None = None,
-    report: bool = True,
+    output: OutputOptions | None = None,
     method: str | None = None,
     purify: str | None = None,
     anchors: str | None = None,
@@ -30,7 +31,6 @@ def dif(
 
     Args:
         file: The response file.
-        out: A folder for items.csv, history.csv and results.json.
         method: latent (the default), mh (Mantel-Haenszel), logistic, or areas (between curves).
         purify: none, two-stage, iterative or stepwise. For logistic also iterative-logit. For
             areas also lord, candell-drasgow or park-lautenschlager.
@@ -47,12 +47,9 @@ def dif(
         seed: For areas, the seed of the simulated cut-offs.
     """
     from itemfair.api import dif as api
-    from itemfair.report.folder import check_folder
 
-    if out is not None:
-        check_folder(out, api.FILES, inputs=[str(file)])
-    result = api.dif(
-        study.load(file),
+    analysis = partial(
+        api.dif,
         method=api.DEFAULT_METHOD if method is None else method,
         purify=purify,
         anchors=anchors,
@@ -67,7 +64,4 @@ def dif(
         link=link,
         seed=seed,
     )
-    saved = None if out is None else result.save(out, report=report)
-    print(result)
-    if saved:
-        print(f"\nSaved {', '.join(api.FILES)} in {saved}")
+    (output or OutputOptions()).run(file, study, api.FILES, analysis)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from itemfair.arrays import Floats
 from itemfair.data.study import Study
@@ -55,6 +56,14 @@ def item_profiles(
     design = study.design
     complex_sample = (balancing, design.weights, design.clusters, design.replicate_weights)
     return _observed(study, curves, with_bands=all(part is None for part in complex_sample))
+
+
+def effect_intervals(table: pl.DataFrame) -> list[tuple[float | None, float | None]]:
+    """The 95% interval of each effect in a DIF table: the method's own, or else Wald's."""
+    if "effect_low" in table.columns:
+        return table.select("effect_low", "effect_high").rows()
+    effect, margin = pl.col("effect"), float(critical_value(0.05)) * pl.col("effect_se")
+    return table.select(low=effect - margin, high=effect + margin).rows()
 
 
 def total_curves(study: Study, curves: Curves) -> tuple[Floats, int]:

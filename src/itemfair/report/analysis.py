@@ -7,13 +7,15 @@ from itemfair.attribution.test_level import Estimate, TestLevel
 from itemfair.attribution.verdicts import BIASED
 from itemfair.data.names import counted
 from itemfair.report.balance import describe_balance
-from itemfair.report.terminal import (
-    Block,
-    Grid,
+from itemfair.report.blocks import Block, Grid
+from itemfair.report.phrases import (
+    comparison,
     describe_level,
     format_number,
     format_p,
+    group_names,
     grouped_notes,
+    state_p,
 )
 
 VERDICT_NAMES = {
@@ -36,22 +38,24 @@ def blocks(result: Attribution) -> list[Block]:
     """Everything that the terminal shows, in order."""
     study = result.study
     notes = [] if result.design.problems else grouped_notes(result.table)
+    missed = " A bias below 'detectable' could well have been missed."
     return [
         "\n".join(study.check),
         describe_balance(study, result.design),
         item_grid(result),
-        f"Effects are in score points; above 0 they favour {study.focal}. " + _legend(result),
+        describe_effects(result) + missed * ("detectable_bias" in result.table.columns),
         "\n".join(notes),
         summary_grid(result),
         *result.remarks,
         headline(result),
         *([] if result.test_level is None else describe_test_level(result, result.test_level)),
+        SHARED_BIAS * (result.test_level is not None),
     ]
 
 
 def headline(result: Attribution) -> str:
-    study = result.study
-    opening = f"{study.group} {study.focal} (focal) against {study.reference}: "
+    reference, focal = group_names(result.study).values()
+    opening = f"{comparison(result.study)}: "
     if result.design.problems:
         return (
             opening
@@ -67,7 +71,7 @@ def headline(result: Attribution) -> str:
         sum(counts[verdict][column] for verdict in BIASED)
         for column in ("items", "favour_reference", "favour_focal")
     )
-    against = {f"against {study.focal}": to_reference, f"against {study.reference}": to_focal}
+    against = {f"against {focal}": to_reference, f"against {reference}": to_focal}
     against["non-uniform"] = biased - to_reference - to_focal
     directions = ", ".join(f"{count} {words}" for words, count in against.items() if count)
     return (
@@ -80,9 +84,9 @@ def headline(result: Attribution) -> str:
 
 
 def describe_test_level(result: Attribution, level: TestLevel) -> list[str]:
-    study = result.study
+    reference, focal = group_names(result.study).values()
     paragraphs = [
-        f"Out of {counted(level.points, 'point')}, {study.focal} minus {study.reference} is "
+        f"Out of {counted(level.points, 'point')}, {focal} minus {reference} is "
         f"{format_estimate(level.raw_gap)} as observed and {format_estimate(level.balanced_gap)} "
         f"between balanced groups. Of that, bias accounts for {format_estimate(level.bias)} and "
         f"impact for {format_estimate(level.impact)}; brackets hold 95% intervals. At equal "
@@ -96,12 +100,12 @@ def describe_test_level(result: Attribution, level: TestLevel) -> list[str]:
         )
     if rates := level.pass_rates:
         paragraphs.append(
-            f"At a cut of {rates.cut_score:g}, {rates.with_all_items[0]:.1%} of {study.reference} "
-            f"and {rates.with_all_items[1]:.1%} of {study.focal} pass. Without the biased items, "
+            f"At a cut of {rates.cut_score:g}, {rates.with_all_items[0]:.1%} of {reference} "
+            f"and {rates.with_all_items[1]:.1%} of {focal} pass. Without the biased items, "
             f"at the cut of {rates.equivalent_cut:.1f} that keeps the first rate, "
-            f"{rates.without_biased_items[1]:.1%} of {study.focal} pass."
+            f"{rates.without_biased_items[1]:.1%} of {focal} pass."
         )
-    return [*paragraphs, SHARED_BIAS]
+    return paragraphs
 
 
 def format_estimate(value: Estimate) -> str:
@@ -111,6 +115,7 @@ def format_estimate(value: Estimate) -> str:
 def item_grid(result: Attribution) -> Grid:
     """Table 1 of Wu et al. (2017): the traditional comparisons, then bias, then impact."""
     headers = ("item", "DIF p", "raw gap", "bias", "bias p", "impact", "impact p")
+    names = group_names(result.study)
     has_floor = "detectable_bias" in result.table.columns
     rows = [
         (
@@ -122,7 +127,7 @@ def item_grid(result: Attribution) -> Grid:
             format_number(row["impact_effect"], "+z.2f"),
             format_p(row["impact_p_adjusted"]),
             *([format_number(row["detectable_bias"])] if has_floor else []),
-            _conclusion(row),
+            _conclusion(row, names),
         )
         for row in result.table.iter_rows(named=True)
     ]
@@ -132,7 +137,8 @@ def item_grid(result: Attribution) -> Grid:
 
 def summary_grid(result: Attribution) -> Grid:
     """Table 2 of Wu et al. (2017)."""
-    headers = ("verdict", "items", "share", *(f"favour {label}" for label in result.study.labels))
+    names = group_names(result.study).values()
+    headers = ("verdict", "items", "share", *(f"favour {name}" for name in names))
     rows = [
         (VERDICT_NAMES[verdict], str(count), f"{share:.0%}", *(str(n or "") for n in directions))
         for verdict, count, share, *directions in result.summary.rows()
@@ -144,7 +150,9 @@ def summary_grid(result: Attribution) -> Grid:
 def item_sentences(result: Attribution) -> dict[str, str]:
     """The verdict, who is favoured and by how much, how sure, and how sensitive."""
     return {
-        row["item"]: " ".join(filter(None, [_finding(result, row), sensitivity_sentence(row)]))
+        row["item"]: " ".join(
+            filter(None, [finding_sentence(result, row), sensitivity_sentence(row)])
+        )
         for row in result.table.iter_rows(named=True)
     }
 
@@ -159,8 +167,9 @@ def sensitivity_sentence(row: Row) -> str:
     )
 
 
-def _finding(result: Attribution, row: Row) -> str:
+def finding_sentence(result: Attribution, row: Row) -> str:
     item, verdict = row["item"], row["verdict"]
+    favoured = group_names(result.study).get(row["favours"])
     if verdict == "untestable":
         return f"{item} could not be tested: {row['note']}."
     if verdict == "unbalanced":
@@ -169,21 +178,21 @@ def _finding(result: Attribution, row: Row) -> str:
         hidden = ", though it shows no plain DIF" * (verdict == "hidden_bias")
         what = "the gap changes with ability, and favours neither group throughout"
         if row["favours"] is not None:
-            what = f"it favours {row['favours']} by {_amount(result, row, 'bias')}"
+            what = f"it favours {favoured} by {_amount(result, row, 'bias')}"
         else:
-            what += f" ({_p(result, row['bias_p_adjusted'])})"
+            what += f" ({state_p(result.settings, row['bias_p_adjusted'])})"
         return f"{item} is biased{hidden}: at equal ability and background {what}."
     opening = f"{item} shows DIF but no bias" if row["dif"] else f"No bias was found on {item}"
     if row.get("detectable_bias") is not None:
         opening += f" (one of {row['detectable_bias']:.2f} points would probably have shown)"
     if verdict == "impact":
         amount = _amount(result, row, "impact")
-        return f"{opening}, and {row['favours']} truly does better, by {amount}."
-    return f"{opening}, and no true difference either ({_p(result, row['impact_p_adjusted'])})."
+        return f"{opening}, and {favoured} truly does better, by {amount}."
+    return f"{opening}, and no true difference was found either ({state_p(result.settings, row['impact_p_adjusted'])})."
 
 
 def _amount(result: Attribution, row: Row, step: str) -> str:
-    effect, figures = row[f"{step}_effect"], [_p(result, row[f"{step}_p_adjusted"])]
+    effect, figures = row[f"{step}_effect"], [state_p(result.settings, row[f"{step}_p_adjusted"])]
     if row.get(f"{step}_low") is not None:
         low, high = sorted(
             row[f"{step}_{end}"] * (1 if effect > 0 else -1) for end in ("low", "high")
@@ -192,22 +201,18 @@ def _amount(result: Attribution, row: Row, step: str) -> str:
     return f"{abs(effect):.2f} points ({', '.join(figures)})"
 
 
-def _p(result: Attribution, p: float) -> str:
-    name = "p" if result.settings["adjust"] == "none" else "adjusted p"
-    return f"{name} {format_p(p).replace('<', '< ') if p < 0.001 else '= ' + format_p(p)}"
-
-
-def _conclusion(row: Row) -> str:
+def _conclusion(row: Row, names: dict[str, str]) -> str:
     verdict = VERDICT_NAMES[row["verdict"]]
     if row["verdict"] in BIASED:
         verdict += f" ({row['size']})"
         if row["bias_kind"] == "non-uniform":
             verdict += ", non-uniform"
-    return verdict if row["favours"] is None else f"{verdict}, favours {row['favours']}"
+    return verdict if row["favours"] is None else f"{verdict}, favours {names[row['favours']]}"
 
 
-def _legend(result: Attribution) -> str:
-    legend = f"Verdicts and the p-values shown: {describe_level(result.settings)}."
-    if "detectable_bias" in result.table.columns:
-        legend += " A bias below 'detectable' could well have been missed."
-    return legend
+def describe_effects(result: Attribution) -> str:
+    focal = group_names(result.study)[result.study.focal]
+    return (
+        f"Effects are in score points; above 0 they favour {focal}. "
+        f"Verdicts and the p-values shown: {describe_level(result.settings)}."
+    )

@@ -3,8 +3,8 @@
 from itemfair.data.names import counted, people
 from itemfair.data.study import Study
 from itemfair.matching.design import Matching
-from itemfair.report.document import Plot, Section
-from itemfair.report.terminal import Block, Grid, format_number
+from itemfair.report.blocks import Block, Grid
+from itemfair.report.phrases import format_number, group_names
 
 
 def describe_balance(study: Study, design: Matching) -> str:
@@ -20,8 +20,8 @@ def describe_balance(study: Study, design: Matching) -> str:
             f"The largest standardised difference is {before:.2f} before and {after:.2f} after."  # type: ignore[str-bytes-safe]
         )
     sizes = [
-        f"{size:,.0f} {label}"
-        for label, size in zip(study.labels, overlap.effective_sizes, strict=True)
+        f"{size:,.0f} for {name}"
+        for name, size in zip(group_names(study).values(), overlap.effective_sizes, strict=True)
     ]
     sentences.append(f"The effective sizes are {sizes[0]} and {sizes[1]}.")
     if alone := sum(overlap.without_counterpart):
@@ -53,13 +53,3 @@ def blocks(study: Study, design: Matching) -> list[Block]:
         *design.notes,
         *design.problems,
     ]
-
-
-def balance_section(study: Study, design: Matching) -> Section:
-    from itemfair.report.balance_plots import plot_balance, plot_propensity
-
-    plots = [
-        Plot("propensity", "Propensity scores", "", lambda: plot_propensity(study, design)),
-        Plot("balance", "Balance", "", lambda: plot_balance(study, design)),
-    ]
-    return Section("Balance", [describe_balance(study, design)], plots, [balance_grid(design)])

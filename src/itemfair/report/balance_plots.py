@@ -40,7 +40,7 @@ def plot_propensity(study: Study, design: Matching) -> Figure:
 
 
 @fig.styled()
-def plot_balance(study: Study, design: Matching) -> Figure:
+def plot_balance(design: Matching) -> Figure:
     """The Love plot: each term's standardised difference, before and after."""
     size = pl.max_horizontal(pl.col("smd_before", "smd_after").abs())
     table = design.table.sort(size, descending=True, nulls_last=True, maintain_order=True)

@@ -4,13 +4,15 @@ from typing import Any
 
 from itemfair.data.names import counted
 from itemfair.detection.detect import Detection
-from itemfair.report.terminal import (
-    Block,
-    Grid,
+from itemfair.report.blocks import Block, Grid
+from itemfair.report.phrases import (
+    comparison,
     describe_level,
     format_number,
     format_p,
+    group_names,
     grouped_notes,
+    state_p,
 )
 
 _HEADERS = ("item", "statistic", "p", "adjusted", "effect", "SE", "size", "DIF")
@@ -30,7 +32,7 @@ def headline(result: Detection) -> str:
     untestable = table["flagged"].null_count()
     tested = counted(table.height - untestable, "item")
     return (
-        f"{result.method.title}, {study.group} {study.focal} (focal) against {study.reference}: "
+        f"{result.method.title}, {comparison(study)}: "
         f"{table['flagged'].sum()} of {tested} flagged for DIF at {decision_rule(result)}."
         + (f" {counted(untestable, 'item')} could not be tested." if untestable else "")
     )
@@ -45,15 +47,21 @@ def blocks(result: Detection) -> list[Block]:
     return [
         "\n".join(result.study.check),
         headline(result),
-        Grid(_HEADERS, _rows(result), numbers=_NUMBERS),
-        f"The effect is the {result.method.effect}; above 0 it favours {result.study.focal}.",
+        item_grid(result),
+        describe_effects(result),
         "\n".join(grouped_notes(result.table)),
         *result.remarks,
     ]
 
 
-def _rows(result: Detection) -> list[tuple[str, ...]]:
-    return [
+def describe_effects(result: Detection) -> str:
+    focal = group_names(result.study)[result.study.focal]
+    return f"The effect is the {result.method.effect}; above 0 it favours {focal}."
+
+
+def item_grid(result: Detection) -> Grid:
+    names = group_names(result.study)
+    rows = [
         (
             row["item"],
             format_number(row["statistic"]),
@@ -62,18 +70,19 @@ def _rows(result: Detection) -> list[tuple[str, ...]]:
             format_number(row["effect"]),
             format_number(row["effect_se"]),
             row["size"] or "",
-            _finding(row),
+            _finding(row, names),
         )
         for row in result.table.iter_rows(named=True)
     ]
+    return Grid(_HEADERS, rows, numbers=_NUMBERS)
 
 
-def _finding(row: dict[str, Any]) -> str:
+def _finding(row: dict[str, Any], names: dict[str, str]) -> str:
     if row["flagged"] is None:
         return "untestable"
     if not row["flagged"]:
         return ""
-    return "non-uniform" if row["favours"] is None else f"favours {row['favours']}"
+    return "non-uniform" if row["favours"] is None else f"favours {names[row['favours']]}"
 
 
 def _sentence(result: Detection, row: dict[str, Any]) -> str:
@@ -81,13 +90,12 @@ def _sentence(result: Detection, row: dict[str, Any]) -> str:
         return f"{row['item']} is {row['note']}."
     figures = [f"{result.method.effect} {format_number(row['effect'])}"]
     if row["p"] is not None:
-        kind = "p" if result.settings["adjust"] == "none" else "adjusted p"
-        figures.append(f"{kind} {format_p(row['p_adjusted'])}")
+        figures.append(state_p(result.settings, row["p_adjusted"]))
     if not row["flagged"]:
         return f"{row['item']} is not flagged for DIF ({', '.join(figures)})."
     direction = (
         "the gap between the groups changes with ability"
         if row["favours"] is None
-        else f"at equal ability it favours {result.study.group} {row['favours']}"
+        else f"at equal ability it favours {group_names(result.study)[row['favours']]}"
     )
     return f"{row['item']} shows DIF of size {row['size']}: {direction} ({', '.join(figures)})."

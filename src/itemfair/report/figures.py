@@ -67,6 +67,10 @@ def wrapped(text: str, width: int = 56) -> str:
     return textwrap.fill(short(text, 6 * width), width)
 
 
+def label(text: str, width: int = 56) -> str:
+    return wrapped(text[:1].upper() + text[1:], width)
+
+
 def image(figure: Figure, kind: str, **options: Any) -> bytes:
     """The figure as "svg" or "png", the same bytes on every run."""
     file = io.BytesIO()

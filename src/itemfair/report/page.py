@@ -1,17 +1,72 @@
-"""report.html: one file that loads nothing."""
+"""report.html: one file that loads nothing and holds no person's data."""
 
+import hashlib
+import re
 from base64 import b64encode
-from collections.abc import Sequence
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
-from itemfair.report.document import Section
-from itemfair.report.figures import image
+import itemfair
+from itemfair.data.item_text import ItemText
+from itemfair.report import figures as fig
+from itemfair.report.curve_plots import CARD_SIZE, card_images
+from itemfair.report.document import Report
+from itemfair.report.phrases import comparison, group_names, printable
+from itemfair.report.rerun import Run, command_line, python_code
+from itemfair.report.sections import describe_pictures
 
 
-def page(title: str, sections: Sequence[Section]) -> str:
+def page(report: Report, run: Run, item_text: ItemText) -> str:
     environment = Environment(
-        loader=PackageLoader("itemfair.report"), autoescape=True, undefined=StrictUndefined
+        loader=PackageLoader("itemfair.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters["svg"] = lambda plot: b64encode(image(plot.draw(), "svg")).decode()
-    return environment.get_template("report.html").render(title=title, sections=sections)
+    environment.filters |= {
+        "svg": _data_address,
+        "drawn": lambda plot: fig.image(plot.draw(), "svg"),
+        "italics": lambda text: Markup(re.sub(r"\*(.+?)\*", r"<i>\1</i>", Markup.escape(text))),
+    }
+    script = environment.get_template("sort.js").render()
+    study = report.study
+    return environment.get_template("report.html").render(
+        report=report,
+        study=study,
+        comparison=comparison(study),
+        groups=list(group_names(study).values()),
+        colours=fig.GROUP_COLOURS,
+        item_text=item_text,
+        pictures=_pictures(report),
+        command=command_line(run),
+        python=python_code(run),
+        version=itemfair.__version__,
+        script=Markup(script),
+        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _pictures(report: Report) -> dict[str, Any] | None:
+    if report.profiles is None:
+        return None
+    profiles = report.profiles()
+    rows = [entry.row for entry in report.entries if entry.flagged is not None]
+    frames, curves = card_images(report.study, profiles, rows)
+    size = [round(72 * inches) for inches in CARD_SIZE]
+    return {"frames": frames, "curves": curves, "size": size, "note": describe_pictures(profiles)}
+
+
+def _data_address(svg: bytes) -> str:
+    """A hundredth of a point is finer than any printer, and the digits beyond are half the file."""
+    text = svg.decode()
+    text = text[text.index("<svg") :]
+    text = re.sub(r'<path d="[^"]*"', lambda path: _shortened(path[0]), text)
+    return "data:image/svg+xml;base64," + b64encode(text.encode()).decode()
+
+
+def _shortened(path: str) -> str:
+    return " ".join(re.sub(r"(\.\d\d)\d+", r"\1", path).split())

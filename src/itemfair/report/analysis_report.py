@@ -1,0 +1,190 @@
+"""The report of `analyze`."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+
+from itemfair.attribution.attribute import Attribution
+from itemfair.attribution.test_level import Estimate, TestLevel
+from itemfair.attribution.verdicts import BIASED
+from itemfair.data.names import counted, listing
+from itemfair.detection.profiles import item_profiles, option_shares
+from itemfair.report import analysis as words
+from itemfair.report import sections as shared
+from itemfair.report.blocks import Grid
+from itemfair.report.document import Entry, Plot, Report, Section, Table
+from itemfair.report.effect_plots import plot_dif_against_bias, plot_gaps
+from itemfair.report.methods import describe_analysis
+from itemfair.report.phrases import format_number, format_p, group_names, grouped_notes
+
+_GUIDE = {
+    "DIF": shared.DIF_IS_NOT_BIAS,
+    "Bias": "The difference remains between people of equal ability and equal background. It is "
+    "hidden if background offsets it, so that a plain DIF test sees nothing. Uniform bias favours "
+    "one group throughout, and non-uniform bias changes with ability.",
+    "Impact": "A true difference between balanced groups, on an item that is not biased.",
+    "Size": "A is negligible, B moderate and C large. A plus favours the focal group.",
+    "Covariates": "A covariate that is part of the construct must not be balanced: balancing "
+    "reading skill in a reading test removes the very difference that the test should measure. A "
+    "cause that was not measured cannot be balanced, and may still pass for bias or impact.",
+    "What to do": "Read each biased item for a cause that has nothing to do with the construct, "
+    "such as wording, translation or context. Statistics point to items; the panel decides.",
+}
+
+
+def analysis_report(result: Attribution) -> Report:
+    study, design = result.study, result.design
+    entries = shared.in_reading_order(_entries(result))
+    decided = any(entry.flagged is not None for entry in entries)
+    weights = design.overlap_weights
+    profiles = cache(partial(item_profiles, study, result.curves, result.bias_tests, weights))
+    unbalanced = [
+        f"The groups are unbalanced, so no item has a verdict. {' '.join(design.problems)}"
+    ] * bool(design.problems)
+    sections = [shared.data_section(study), shared.balance_section(study, design)]
+    if decided:
+        sections += [_item_section(result, entries), *_test_section(result, entries)]
+        sections += shared.anchor_section(result.history, result.remarks)
+    return Report(
+        study=study,
+        title="Item bias and impact",
+        headline=words.headline(result),
+        alerts=[*unbalanced, *shared.alerts(result.remarks, entries, result.table)],
+        key_figures=_key_figures(result, entries) if decided else [],
+        answer=_answer(result, entries) if decided else [],
+        sections=sections,
+        effect="bias in score points",
+        entries=entries,
+        profiles=profiles if decided else None,
+        options=lambda item: option_shares(study, item, weights),
+        guide=_GUIDE,
+        methods=describe_analysis(result),
+        sheets={"Statistics": result.table, "Balance": design.table},
+    )
+
+
+def _entries(result: Attribution) -> list[Entry]:
+    names, entries = group_names(result.study), []
+    for number, row in enumerate(result.table.iter_rows(named=True)):
+        decided = row["verdict"] not in ("untestable", "unbalanced")
+        biased = row["verdict"] in BIASED
+        figures = row if decided else {}
+        entry = Entry(
+            row=number,
+            item=row["item"],
+            finding=words.VERDICT_NAMES[row["verdict"]],
+            sentence=words.finding_sentence(result, row),
+            detail=words.sensitivity_sentence(row) if biased else "",
+            flagged=biased if decided else None,
+            favours=names.get(row["favours"]),
+            size=row["size"] if biased else None,
+            effect=figures.get("bias_effect"),
+            interval=(figures.get("bias_low"), figures.get("bias_high")),
+            p=figures.get("bias_p_adjusted"),
+        )
+        entries.append(entry)
+    return entries
+
+
+def _key_figures(result: Attribution, entries: Sequence[Entry]) -> list[tuple[str, str, str]]:
+    study, level = result.study, result.test_level
+    reference, focal = group_names(study).values()
+    figures = [shared.flagged_figure(study, entries, "items are biased")]
+    if level is None:
+        impact = sum(entry.finding == "impact" for entry in entries)
+        fair = sum(entry.flagged is False for entry in entries)
+        return [*figures, (f"{impact} of {fair}", "other items show impact", "")]
+
+    def points(value: Estimate, meaning: str) -> tuple[str, str, str]:
+        interval = f"95% interval {value.low:+z.2f} to {value.high:+z.2f}"
+        return f"{value.estimate:+z.2f} points", meaning, f"{interval}; out of {level.points}"
+
+    return [
+        *figures,
+        points(level.bias, f"is what bias does to the total of {focal}"),
+        points(level.impact, f"is the true gap, {focal} minus {reference}"),
+    ]
+
+
+def _answer(result: Attribution, entries: Sequence[Entry]) -> list[str]:
+    table = result.table
+    answer = shared.flagged_lists(result.study, entries, "Bias")
+    if len(hidden := table.filter(verdict="hidden_bias")["item"]):
+        answer.append(f"Of these, a plain DIF test would have missed {listing(hidden)}.")
+    if cleared := [e.item for e in entries if e.flagged is False and table["dif"][e.row]]:
+        answer.append(f"DIF, but no bias once the groups are balanced: {listing(cleared)}.")
+    if "detectable_bias" in table.columns and not any(entry.flagged for entry in entries):
+        answer.append(
+            "No bias was found, which does not show that there is none: on a typical item, one "
+            f"below {table['detectable_bias'].median():.2f} points could well have been missed."  # type: ignore[str-bytes-safe]
+        )
+    if result.test_level is None:
+        answer.append("Only the latent procedure estimates how far bias moves the total score.")
+    return [*answer, words.SHARED_BIAS]
+
+
+def _item_section(result: Attribution, entries: Sequence[Entry]) -> Section:
+    study, table = result.study, result.table
+    numbers = {
+        "bias": "bias_effect",
+        "bias p": "bias_p_adjusted",
+        "DIF p": "dif_p_adjusted",
+        "raw gap": "raw_effect",
+        "impact": "impact_effect",
+        "impact p": "impact_p_adjusted",
+    }
+
+    def cell(column: str, row: int) -> str:
+        value = table[column][row]
+        return format_p(value) if "_p" in column else format_number(value, "+z.2f")
+
+    rows = [
+        (
+            e.item,
+            e.finding,
+            e.favours or "",
+            e.size or "",
+            *(cell(c, e.row) for c in numbers.values()),
+        )
+        for e in entries
+    ]
+    grid = Grid(("item", "verdict", "favours", "size", *numbers), rows, numbers=list(numbers))
+    note = " ".join([words.describe_effects(result), *grouped_notes(table)])
+    plots = shared.effects_plots(study, entries, "Bias of each item", "bias in score points")
+    if table["dif_effect"].is_not_null().any():
+        scatter = Plot(
+            "dif-bias",
+            "DIF against bias",
+            "Balancing changed nothing for an item on the diagonal. DIF that is not bias lies "
+            "along the horizontal line, and hidden bias along the vertical one.",
+            partial(plot_dif_against_bias, table),
+        )
+        plots.append(scatter)
+    tables = [
+        Table("Verdict on each item", grid, note, of_items=True),
+        Table("Number of items with each verdict", words.summary_grid(result)),
+    ]
+    return Section("Items", plots=plots, tables=tables)
+
+
+def _test_section(result: Attribution, entries: Sequence[Entry]) -> list[Section]:
+    if (level := result.test_level) is None:
+        return []
+    reference, focal = group_names(result.study).values()
+    gaps = Plot(
+        "gap",
+        "The gap in total score, and its parts",
+        f"{focal} minus {reference}, out of {counted(level.points, 'point')}, with 95% intervals. "
+        "Bias and impact add up to the balanced gap.",
+        partial(plot_gaps, _gaps(level)),
+    )
+    plots = [*shared.total_plots(result.study, result.curves, entries), gaps]
+    return [Section("The whole test", words.describe_test_level(result, level), plots=plots)]
+
+
+def _gaps(level: TestLevel) -> dict[str, Estimate]:
+    return {
+        "observed gap": level.raw_gap,
+        "balanced gap": level.balanced_gap,
+        "bias": level.bias,
+        "impact": level.impact,
+    }

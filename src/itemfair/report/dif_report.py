@@ -1,0 +1,85 @@
+"""The report of `dif`, for any method."""
+
+from functools import cache, partial
+
+from itemfair.detection.detect import Detection
+from itemfair.detection.profiles import effect_intervals, item_profiles, option_shares
+from itemfair.report import dif as words
+from itemfair.report import sections as shared
+from itemfair.report.blocks import Grid
+from itemfair.report.document import Entry, Report, Section, Table
+from itemfair.report.methods import describe_detection
+from itemfair.report.phrases import group_names, grouped_notes
+
+_GUIDE = {
+    "DIF": shared.DIF_IS_NOT_BIAS,
+    "Non-uniform DIF": "The gap between the groups changes with ability, and favours neither "
+    "group throughout.",
+    "Size": "A is negligible, B moderate and C large.",
+    "From DIF to bias": "itemfair analyze balances the groups on background covariates, and so "
+    "tells bias from other DIF. A covariate that is part of the construct must not be balanced.",
+    "What to do": "Read each flagged item for a cause that has nothing to do with the construct, "
+    "such as wording, translation or context. Statistics point to items; the panel decides.",
+}
+_NOT_BIAS = (
+    "DIF alone is not bias. The groups were not balanced on background, so a flag says that an "
+    "item works differently, and not why. DIF that all items share cannot be seen."
+)
+
+
+def dif_report(result: Detection) -> Report:
+    study, unit = result.study, result.method.effect
+    entries = shared.in_reading_order(_entries(result))
+    decided = any(entry.flagged is not None for entry in entries)
+    profiles = cache(partial(item_profiles, study, result.curves, result.tests))
+
+    grid = words.item_grid(result)
+    grid = Grid(grid.headers, [grid.rows[entry.row] for entry in entries], grid.numbers)
+    rule = f"Items are flagged at {words.decision_rule(result)}."
+    note = " ".join([words.describe_effects(result), rule, *grouped_notes(result.table)])
+    plots = [
+        *shared.effects_plots(study, entries, "DIF of each item", unit),
+        *shared.total_plots(study, result.curves, entries),
+    ]
+    table = Table("Test of each item", grid, note, of_items=True)
+    return Report(
+        study=study,
+        title="Differential item functioning",
+        headline=words.headline(result),
+        alerts=shared.alerts(result.remarks, entries, result.table),
+        key_figures=[shared.flagged_figure(study, entries, "items show DIF")] * decided,
+        answer=[*shared.flagged_lists(study, entries, "DIF"), _NOT_BIAS],
+        sections=[
+            shared.data_section(study),
+            Section("Items", plots=plots, tables=[table]),
+            *shared.anchor_section(result.history, result.remarks),
+        ],
+        effect=unit,
+        entries=entries,
+        profiles=profiles if decided else None,
+        options=partial(option_shares, study),
+        guide=_GUIDE,
+        methods=describe_detection(result),
+        sheets={"Statistics": result.table},
+    )
+
+
+def _entries(result: Detection) -> list[Entry]:
+    names, sentences = group_names(result.study), words.item_sentences(result)
+    intervals = effect_intervals(result.table)
+    return [
+        Entry(
+            row=number,
+            item=row["item"],
+            finding={True: "DIF", False: "not flagged", None: "untestable"}[row["flagged"]],
+            sentence=sentences[row["item"]],
+            detail="",
+            flagged=row["flagged"],
+            favours=names.get(row["favours"]),
+            size=row["size"] if row["flagged"] else None,
+            effect=row["effect"],
+            interval=intervals[number],
+            p=row["p_adjusted"],
+        )
+        for number, row in enumerate(result.table.iter_rows(named=True))
+    ]
