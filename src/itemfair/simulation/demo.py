@@ -74,6 +74,7 @@ def demo_study(seed: int = 2017) -> SimulatedStudy:
             shifts,
             np.where(planted == "non-uniform bias", 0.5, 1),
             direct[None],
+            confounded=direct != 0,
         ),
         rng,
         group=GROUP,

@@ -9,9 +9,11 @@ from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Covariate
 from itemfair.errors import InputError, choose
 from itemfair.simulation.population import Items, People, SimulatedStudy, draw_study
+from itemfair.simulation.schools import in_schools
 
 _GROUP_INTERCEPT = -0.75
 _BACKGROUND_ON_ABILITY = 0.5
+_THRESHOLD_SPAN = 3.0
 _MAX_ANSWERS = 2_000_000_000
 _SIGNS = {"reference": (1,), "focal": (-1,), "both": (1, -1)}
 _LEVELS = ("low", "middle", "high")
@@ -37,6 +39,9 @@ def simulate(
     confounded: float = 0,
     confounding: float = 0.6,
     prognostic: float = 0,
+    categories: int = 2,
+    booklets: int = 1,
+    schools: int = 0,
     seed: int | np.random.SeedSequence | np.random.Generator | None = None,
 ) -> SimulatedStudy:
     """Draw a study whose `.truth` says what each item really is.
@@ -51,6 +56,11 @@ def simulate(
     focal slope is `slope_ratio` times the other. A confounded item has `confounding` z added to its
     logit in both groups. A prognostic item has the same from one more covariate, which acts on
     ability but not on the group.
+
+    With over two `categories` the items follow the graded response model. With three or more
+    `booklets` the test has that many parts, and a person answers two. `schools` make the study a
+    cluster sample with unequal weights: a school has its own share of focal pupils, its own level
+    of ability, and its own strong and weak items.
     """
     affected = {"biased": biased, "confounded": confounded, "prognostic": prognostic}
     counts = [_count(name, value, n_items) for name, value in affected.items()]
@@ -68,6 +78,13 @@ def simulate(
         "confounded, square and categorical need covariates. Give covariates=1 or more.",
     )
     _require(not (square and categorical), "square needs numeric covariates, not categorical ones.")
+    _require(2 <= categories <= 11, f"categories is {categories}. Give 2 to 11.")
+    _require(not (guessing and categories > 2), "guessing needs binary items: categories=2.")
+    _require(
+        booklets == 1 or 3 <= booklets <= n_items,
+        f"booklets is {booklets}. Give 1, or 3 to n_items.",
+    )
+    _require(schools == 0 or schools >= 2, f"schools is {schools}. Give 0, or 2 or more.")
     signs = _SIGNS[choose("favours", favours, _SIGNS)]
     rng = np.random.default_rng(seed)
 
@@ -81,7 +98,11 @@ def simulate(
         shifts,
         slope_ratios=np.where(kinds == 0, slope_ratio, 1.0),
         direct_effects=confounding * np.array([kinds == 1, kinds == 2]),
+        confounded=(kinds == 1) | (kinds == 2),
         guessing=guessing,
+        steps=tuple(
+            _THRESHOLD_SPAN * (np.arange(categories - 1) - (categories - 2) / 2) / (categories - 1)
+        ),
     )
 
     values, background, propensity, is_focal = _draw_groups(
@@ -98,7 +119,9 @@ def simulate(
     ability = explained + math.sqrt(noise_variance) * _skewed_noise(len(is_focal), skew, rng)
     influences = np.column_stack([background, extra])
     people = People(tuple(columns), influences, propensity, is_focal, ability, impact)
-    return draw_study(people, items, rng)
+    if schools:
+        people, items = in_schools(people, items, schools, rng)
+    return draw_study(people, items, rng, booklets=booklets)
 
 
 def draw_item_parameters(n_items: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

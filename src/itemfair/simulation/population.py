@@ -1,14 +1,14 @@
 """Turn simulated people and items into a study that carries its truth."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.study import Covariate, Source, Study
-from itemfair.irt.draw import draw_answers, right_answer_chance
+from itemfair.data.study import MISSING, Covariate, Source, Study, SurveyDesign
+from itemfair.irt.draw import right_answer_chance
 
 _BLOCK = 20_000
 
@@ -26,13 +26,16 @@ class People:
     is_focal: Mask
     ability: Floats
     impact: float
+    design: SurveyDesign = field(default_factory=SurveyDesign)
 
 
 @dataclass(frozen=True)
 class Items:
     """For the focal group an item is harder by `shifts`, and steeper by `slope_ratios`.
 
-    `direct_effects`, influences x items, act on the logit in both groups alike.
+    `direct_effects`, influences x items, act on the logit in both groups alike; `confounded` marks
+    the items on which a covariate is among them. A graded item's thresholds lie `steps` from its
+    difficulty.
     """
 
     slopes: Floats
@@ -40,14 +43,17 @@ class Items:
     shifts: Floats
     slope_ratios: Floats
     direct_effects: Floats
+    confounded: Mask
     guessing: float = 0.0
+    steps: tuple[float, ...] = (0.0,)
 
     def chances(self, ability: Floats, influences: Floats, as_focal: Mask | bool) -> Floats:
+        """The chance of reaching each threshold, as thresholds x people x items."""
         focal = np.reshape(as_focal, (-1, 1))
         slopes = np.where(focal, self.slopes * self.slope_ratios, self.slopes)
         distance = ability[:, None] - self.difficulties - focal * self.shifts
         logits = slopes * distance + influences @ self.direct_effects
-        return right_answer_chance(logits, self.guessing)
+        return right_answer_chance(logits - np.multiply.outer(self.steps, slopes), self.guessing)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -63,9 +69,8 @@ class SimulatedStudy(Study):
 
     def to_frame(self) -> pl.DataFrame:
         """The data as a response file would hold them."""
-        return self.source.columns.hstack(
-            pl.from_numpy(self.responses, schema=list(self.items), orient="row")
-        )
+        answers = pl.from_numpy(self.responses, schema=list(self.items), orient="row")
+        return self.source.columns.hstack(answers.select(pl.all().replace(MISSING, None)))
 
 
 def draw_study(
@@ -75,8 +80,9 @@ def draw_study(
     *,
     group: str = "group",
     labels: tuple[str, str] = ("reference", "focal"),
+    booklets: int = 1,
 ) -> SimulatedStudy:
-    """Draw every person's answers."""
+    """Draw every person's answers. A booklet holds two neighbouring parts of the test."""
     n_people, n_items = len(people.ability), len(items.slopes)
     names = tuple(f"Q{number}" for number in range(1, n_items + 1))
     abilities = people.ability + people.impact * people.is_focal
@@ -84,23 +90,33 @@ def draw_study(
     for start in range(0, n_people, _BLOCK):
         block = slice(start, start + _BLOCK)
         chances = items.chances(abilities[block], people.influences[block], people.is_focal[block])
-        responses[block] = draw_answers(chances, rng)
+        responses[block] = (rng.random(chances.shape[1:]) < chances).sum(axis=0)
+    forms = None
+    if booklets > 1:
+        forms = rng.integers(booklets, size=n_people)
+        parts = np.arange(n_items) * booklets // n_items
+        responses[((parts - np.arange(booklets)[:, None]) % booklets > 1)[forms]] = MISSING
 
     groups = people.is_focal.astype(np.int8)
     columns = {group: pl.Series(labels).gather(groups)}
     columns |= {covariate.name: _as_column(covariate) for covariate in people.covariates}
+    design = people.design
+    extras = {"booklet": forms, "weight": design.weights, "school": design.clusters}
+    columns |= {name: pl.Series(each) for name, each in extras.items() if each is not None}
     digest = hashlib.sha256(responses.data).hexdigest()
     n_focal = int(groups.sum())
     return SimulatedStudy(
         items=names,
         responses=responses,
-        max_scores=np.ones(n_items, dtype=np.int64),
+        max_scores=np.full(n_items, len(items.steps)),
         group=group,
         labels=labels,
         groups=groups,
         rows=np.arange(n_people),
         source=Source("simulated data", digest, n_people, pl.DataFrame(columns)),
         covariates=people.covariates,
+        design=design,
+        booklets=forms,
         check=(f"Simulated: {n_people - n_focal:,} {labels[0]} and {n_focal:,} {labels[1]}.",),
         truth=_truth(names, people, items),
         abilities=abilities,
@@ -117,6 +133,8 @@ def _truth(names: tuple[str, ...], people: People, items: Items) -> pl.DataFrame
     """Split the balanced gap: bias changes the curves at fixed ability, impact the ability."""
     sample = slice(_BLOCK)
     overlap = people.propensity[sample] * (1 - people.propensity[sample])
+    if people.design.weights is not None:
+        overlap *= people.design.weights[sample]
     means = np.array(
         [
             [
@@ -127,13 +145,12 @@ def _truth(names: tuple[str, ...], people: People, items: Items) -> pl.DataFrame
             for gain in (0.0, people.impact)
         ]
     )
-    means /= overlap.sum()
+    means = means.sum(axis=2) / overlap.sum()
     is_biased = (items.shifts != 0) | (items.slope_ratios != 1)
-    is_confounded = items.direct_effects.any(axis=0)
     return pl.DataFrame(
         {
             "item": names,
-            "kind": np.select([is_biased, is_confounded], ["biased", "confounded"], "clean"),
+            "kind": np.select([is_biased, items.confounded], ["biased", "confounded"], "clean"),
             "biased": is_biased,
             "slope": items.slopes,
             "difficulty": items.difficulties,
