@@ -11,10 +11,11 @@ from itemfair.data.names import Names
 from itemfair.data.study import Study, check_study
 from itemfair.matching.options import BalanceKeywords, BalanceOptions
 from itemfair.report import analysis as words
+from itemfair.report.blocks import as_html
 from itemfair.report.document import Report
 from itemfair.report.files import csv_writer, results_writer
 from itemfair.report.folder import Writer
-from itemfair.report.terminal import as_html, as_text
+from itemfair.report.terminal import as_text
 
 FILES = ("items.csv", "balance.csv", "matching.csv", "results.json")
 

@@ -145,7 +145,8 @@ class Calibration:
         return plot_item_curves(grid, curves, dict(zip(self.items, tops, strict=True)))
 
     def __repr__(self) -> str:
-        from itemfair.report.terminal import format_number, render, text_table
+        from itemfair.report.phrases import format_number
+        from itemfair.report.terminal import render, text_table
 
         def shown(frame: pl.DataFrame) -> Any:
             rows = [

@@ -10,10 +10,11 @@ from itemfair.detection.detect import Detection, detect
 from itemfair.detection.method import Options
 from itemfair.detection.methods import DEFAULT_METHOD
 from itemfair.report import dif as words
+from itemfair.report.blocks import as_html
 from itemfair.report.document import Report
 from itemfair.report.files import csv_writer, results_writer
 from itemfair.report.folder import Writer
-from itemfair.report.terminal import as_html, as_text
+from itemfair.report.terminal import as_text
 
 FILES = ("items.csv", "history.csv", "results.json")
 

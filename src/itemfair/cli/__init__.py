@@ -29,7 +29,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, ItemfairError) as error:
-        from itemfair.report.terminal import printable
+        from itemfair.report.phrases import printable
 
         print(f"itemfair: {printable(str(error))}", file=sys.stderr)
         return 2

@@ -66,19 +66,19 @@ def effect_intervals(table: pl.DataFrame) -> list[tuple[float | None, float | No
     return table.select(low=effect - margin, high=effect + margin).rows()
 
 
-def total_curves(study: Study, curves: Curves) -> tuple[Floats, int]:
+def total_curves(study: Study, profiles: Profiles) -> tuple[Floats, int]:
     """Each group's expected total on the scored items that have curves, and their number."""
-    counted = study.in_score & ~np.isnan(curves.means).any(axis=(1, 2))
-    return curves.means[counted].sum(axis=0), int(counted.sum())
+    counted = study.in_score & ~np.isnan(profiles.lines).any(axis=(1, 2))
+    return profiles.lines[counted].sum(axis=0), int(counted.sum())
 
 
 def option_shares(study: Study, item: int, balancing: Floats | None = None) -> OptionShares | None:
     """Among those who answered: the raw answers, or else the scores of an ordinal item."""
-    answers, key = study.answers, ()
+    answers = study.answers
     if answers is not None and answers.options[item]:
         codes, options, key = answers.codes[:, item], answers.options[item], answers.key[item]
     elif study.max_scores[item] > 1:
-        codes, options = study.responses[:, item], _scores(study.max_scores[item])
+        codes, options, key = study.responses[:, item], _scores(study.max_scores[item]), ()
     else:
         return None
     weights = sampling_weights(study.design, study.n_people) if balancing is None else balancing

@@ -77,7 +77,7 @@ def headline(result: Attribution) -> str:
     return (
         f"{opening}bias in {biased} of {counted(tested, 'item')}"
         + (f" ({directions})" if biased else "")
-        + f", and impact on {counts['impact']['items']} of the other {tested - biased}."
+        + f", and impact on {counts['impact']['items']} of {'the other ' * bool(biased)}{tested - biased}."
         + (f" {counted(untestable, 'item')} could not be tested." if untestable else "")
         + (" The anchors are in doubt." if result.anchors_in_doubt else "")
     )
@@ -180,6 +180,8 @@ def finding_sentence(result: Attribution, row: Row) -> str:
         if row["favours"] is not None:
             what = f"it favours {favoured} by {_amount(result, row, 'bias')}"
         else:
+            if row.get("bias_unsigned") is not None:
+                what += f"; the curves lie {row['bias_unsigned']:.2f} points apart on average"
             what += f" ({state_p(result.settings, row['bias_p_adjusted'])})"
         return f"{item} is biased{hidden}: at equal ability and background {what}."
     opening = f"{item} shows DIF but no bias" if row["dif"] else f"No bias was found on {item}"
@@ -188,7 +190,8 @@ def finding_sentence(result: Attribution, row: Row) -> str:
     if verdict == "impact":
         amount = _amount(result, row, "impact")
         return f"{opening}, and {favoured} truly does better, by {amount}."
-    return f"{opening}, and no true difference was found either ({state_p(result.settings, row['impact_p_adjusted'])})."
+    p = state_p(result.settings, row["impact_p_adjusted"])
+    return f"{opening}, and no true difference was found either ({p})."
 
 
 def _amount(result: Attribution, row: Row, step: str) -> str:

@@ -1,13 +1,13 @@
 """The report of `analyze`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from itemfair.attribution.attribute import Attribution
 from itemfair.attribution.test_level import Estimate, TestLevel
 from itemfair.attribution.verdicts import BIASED
 from itemfair.data.names import counted, listing
-from itemfair.detection.profiles import item_profiles, option_shares
+from itemfair.detection.profiles import Profiles, item_profiles, option_shares
 from itemfair.report import analysis as words
 from itemfair.report import sections as shared
 from itemfair.report.blocks import Grid
@@ -42,7 +42,7 @@ def analysis_report(result: Attribution) -> Report:
     ] * bool(design.problems)
     sections = [shared.data_section(study), shared.balance_section(study, design)]
     if decided:
-        sections += [_item_section(result, entries), *_test_section(result, entries)]
+        sections += [_item_section(result, entries), *_test_section(result, profiles)]
         sections += shared.anchor_section(result.history, result.remarks)
     return Report(
         study=study,
@@ -94,14 +94,16 @@ def _key_figures(result: Attribution, entries: Sequence[Entry]) -> list[tuple[st
         fair = sum(entry.flagged is False for entry in entries)
         return [*figures, (f"{impact} of {fair}", "other items show impact", "")]
 
+    sense = f"{focal} minus {reference}, out of {level.points}"
+
     def points(value: Estimate, meaning: str) -> tuple[str, str, str]:
         interval = f"95% interval {value.low:+z.2f} to {value.high:+z.2f}"
-        return f"{value.estimate:+z.2f} points", meaning, f"{interval}; out of {level.points}"
+        return f"{value.estimate:+z.2f} points", meaning, f"{sense}; {interval}"
 
     return [
         *figures,
-        points(level.bias, f"is what bias does to the total of {focal}"),
-        points(level.impact, f"is the true gap, {focal} minus {reference}"),
+        points(level.bias, f"of the gap in total score is bias"),
+        points(level.impact, f"is the true gap (impact)"),
     ]
 
 
@@ -109,7 +111,7 @@ def _answer(result: Attribution, entries: Sequence[Entry]) -> list[str]:
     table = result.table
     answer = shared.flagged_lists(result.study, entries, "Bias")
     if len(hidden := table.filter(verdict="hidden_bias")["item"]):
-        answer.append(f"Of these, a plain DIF test would have missed {listing(hidden)}.")
+        answer.append(f"Hidden bias, which a plain DIF test misses: {listing(hidden)}.")
     if cleared := [e.item for e in entries if e.flagged is False and table["dif"][e.row]]:
         answer.append(f"DIF, but no bias once the groups are balanced: {listing(cleared)}.")
     if "detectable_bias" in table.columns and not any(entry.flagged for entry in entries):
@@ -119,6 +121,8 @@ def _answer(result: Attribution, entries: Sequence[Entry]) -> list[str]:
         )
     if result.test_level is None:
         answer.append("Only the latent procedure estimates how far bias moves the total score.")
+    else:
+        answer.append("The bias in the total adds up the estimates of all items, flagged or not.")
     return [*answer, words.SHARED_BIAS]
 
 
@@ -141,7 +145,7 @@ def _item_section(result: Attribution, entries: Sequence[Entry]) -> Section:
         (
             e.item,
             e.finding,
-            e.favours or "",
+            e.favours or "neither" * bool(e.flagged),
             e.size or "",
             *(cell(c, e.row) for c in numbers.values()),
         )
@@ -166,7 +170,7 @@ def _item_section(result: Attribution, entries: Sequence[Entry]) -> Section:
     return Section("Items", plots=plots, tables=tables)
 
 
-def _test_section(result: Attribution, entries: Sequence[Entry]) -> list[Section]:
+def _test_section(result: Attribution, profiles: Callable[[], Profiles]) -> list[Section]:
     if (level := result.test_level) is None:
         return []
     reference, focal = group_names(result.study).values()
@@ -177,7 +181,7 @@ def _test_section(result: Attribution, entries: Sequence[Entry]) -> list[Section
         "Bias and impact add up to the balanced gap.",
         partial(plot_gaps, _gaps(level)),
     )
-    plots = [*shared.total_plots(result.study, result.curves, entries), gaps]
+    plots = [shared.total_plot(result.study, profiles), gaps]
     return [Section("The whole test", words.describe_test_level(result, level), plots=plots)]
 
 

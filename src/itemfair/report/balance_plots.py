@@ -33,8 +33,9 @@ def plot_propensity(study: Study, design: Matching) -> Figure:
         if not stage.any():
             axes.text(0.5, 0.5, "Nobody has a counterpart", ha="center", transform=axes.transAxes)
         axes.set(title=f"{title} balancing", ylabel="Share of the group")
+        axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    panels[1].set_xlabel(fig.wrapped(f"Propensity: the chance of being {fig.short(names[1], 40)}"))
+    panels[1].set_xlabel("Propensity: the chance of being in the focal group")
     fig.add_legend(figure, entries)
     return figure
 

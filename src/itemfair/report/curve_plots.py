@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from itemfair.data.names import counted
 from itemfair.data.study import Study
-from itemfair.detection.method import Curves
 from itemfair.detection.profiles import Profiles, total_curves
 from itemfair.report import figures as fig
 from itemfair.report.document import Entry
@@ -44,7 +43,7 @@ def card_images(
     rows = [row for row in rows if not np.isnan(profiles.lines[row]).all()]
     frames, curves = {}, {}
     for top in sorted({int(study.max_scores[row]) for row in rows}):
-        figure = Figure(figsize=CARD_SIZE, layout="none")
+        figure = Figure(figsize=CARD_SIZE)
         axes = figure.add_axes(_CARD_AXES)
         _set_frame(axes, profiles, top)
         frames[top] = fig.image(figure, "svg")
@@ -61,20 +60,22 @@ def card_images(
 
 
 @fig.styled()
-def plot_test_curves(study: Study, curves: Curves) -> Figure:
-    totals, n_items = total_curves(study, curves)
+def plot_test_curves(study: Study, profiles: Profiles) -> Figure:
+    totals, n_items = total_curves(study, profiles)
     figure = fig.new_figure(4.2)
     above, below = figure.subplots(2, sharex=True, height_ratios=(2.2, 1))
     legend = {}
     for group, name in enumerate(group_names(study).values()):
         style, colour = fig.GROUP_DASHES[group], fig.GROUP_COLOURS[group]
-        (legend[name],) = above.plot(curves.points, totals[group], style, color=colour)
+        (legend[name],) = above.plot(profiles.points, totals[group], style, color=colour)
     above.set(ylabel=f"Total on {counted(n_items, 'item')}", ylim=(0, None))
     gap = totals[1] - totals[0]
     reach = 1.15 * np.abs(gap).max(initial=0.5)
     below.axhline(0, color=fig.GREY, linewidth=0.6)
-    below.plot(curves.points, gap, color=fig.INK)
-    below.set(xlabel=fig.label(curves.axis), ylabel="Focal minus\nreference", ylim=(-reach, reach))
+    below.plot(profiles.points, gap, color=fig.INK)
+    below.set(
+        xlabel=fig.label(profiles.axis), ylabel="Focal minus\nreference", ylim=(-reach, reach)
+    )
     figure.align_ylabels()
     fig.add_legend(figure, legend)
     return figure

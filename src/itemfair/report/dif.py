@@ -32,8 +32,9 @@ def headline(result: Detection) -> str:
     untestable = table["flagged"].null_count()
     tested = counted(table.height - untestable, "item")
     return (
-        f"{result.method.title}, {comparison(study)}: "
-        f"{table['flagged'].sum()} of {tested} flagged for DIF at {decision_rule(result)}."
+        f"{comparison(study)}: "
+        f"{table['flagged'].sum()} of {tested} flagged for DIF "
+        f"({result.method.title}, {decision_rule(result)})."
         + (f" {counted(untestable, 'item')} could not be tested." if untestable else "")
     )
 

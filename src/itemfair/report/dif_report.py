@@ -37,10 +37,10 @@ def dif_report(result: Detection) -> Report:
     grid = Grid(grid.headers, [grid.rows[entry.row] for entry in entries], grid.numbers)
     rule = f"Items are flagged at {words.decision_rule(result)}."
     note = " ".join([words.describe_effects(result), rule, *grouped_notes(result.table)])
-    plots = [
-        *shared.effects_plots(study, entries, "DIF of each item", unit),
-        *shared.total_plots(study, result.curves, entries),
-    ]
+    plots = shared.effects_plots(study, entries, "DIF of each item", unit)
+    # Only fitted curves are worth adding: at a given total, observed means add up to that total.
+    if decided and result.curves.people is None:
+        plots.append(shared.total_plot(study, profiles))
     table = Table("Test of each item", grid, note, of_items=True)
     return Report(
         study=study,

@@ -32,6 +32,8 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "lines.markersize": 4.5,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "savefig.bbox": None,
     "svg.fonttype": "none",
     "svg.hashsalt": "itemfair",

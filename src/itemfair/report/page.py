@@ -1,6 +1,7 @@
 """report.html: one file that loads nothing and holds no person's data."""
 
 import hashlib
+import html
 import re
 from base64 import b64encode
 from typing import Any
@@ -15,7 +16,7 @@ from itemfair.report.curve_plots import CARD_SIZE, card_images
 from itemfair.report.document import Report
 from itemfair.report.phrases import comparison, group_names, printable
 from itemfair.report.rerun import Run, command_line, python_code
-from itemfair.report.sections import describe_pictures
+from itemfair.report.sections import describe_cards
 
 
 def page(report: Report, run: Run, item_text: ItemText) -> str:
@@ -30,7 +31,7 @@ def page(report: Report, run: Run, item_text: ItemText) -> str:
     environment.filters |= {
         "svg": _data_address,
         "drawn": lambda plot: fig.image(plot.draw(), "svg"),
-        "italics": lambda text: Markup(re.sub(r"\*(.+?)\*", r"<i>\1</i>", Markup.escape(text))),
+        "italics": lambda text: Markup(re.sub(r"\*(.+?)\*", r"<i>\1</i>", html.escape(text))),
     }
     script = environment.get_template("sort.js").render()
     study = report.study
@@ -57,7 +58,8 @@ def _pictures(report: Report) -> dict[str, Any] | None:
     rows = [entry.row for entry in report.entries if entry.flagged is not None]
     frames, curves = card_images(report.study, profiles, rows)
     size = [round(72 * inches) for inches in CARD_SIZE]
-    return {"frames": frames, "curves": curves, "size": size, "note": describe_pictures(profiles)}
+    note = describe_cards(report.study, profiles)
+    return {"frames": frames, "curves": curves, "size": size, "note": note}
 
 
 def _data_address(svg: bytes) -> str:

@@ -41,7 +41,9 @@ def group_names(study: Study) -> dict[str, str]:
 
 def comparison(study: Study) -> str:
     """Who is compared with whom."""
-    return f"{study.group} {study.focal} (focal) against {group_names(study)[study.reference]}"
+    reference, focal = group_names(study).values()
+    opening = f"By {study.group}, " if focal == study.focal else ""
+    return f"{opening}{focal} (focal) against {reference}"
 
 
 def describe_level(settings: Mapping[str, Any]) -> str:

@@ -6,7 +6,8 @@ import polars as pl
 from rich.table import Table
 
 from itemfair.data.names import counted
-from itemfair.report.terminal import format_number, render, text_table
+from itemfair.report.phrases import format_number
+from itemfair.report.terminal import render, text_table
 from itemfair.simulation.miller_oshima import PROCEDURES
 from itemfair.simulation.miller_oshima_tables import StudyTables
 

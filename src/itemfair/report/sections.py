@@ -1,13 +1,12 @@
 """The parts that the reports of `analyze` and `dif` share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import polars as pl
 
 from itemfair.data.names import counted, listing
 from itemfair.data.study import Study
-from itemfair.detection.method import Curves
 from itemfair.detection.profiles import FEWEST_PEOPLE, Profiles
 from itemfair.matching.balance import MAX_DIFFERENCE
 from itemfair.matching.design import Matching
@@ -115,19 +114,16 @@ def effects_plots(study: Study, entries: Sequence[Entry], title: str, unit: str)
     return [Plot("effects", title, note, partial(plot_effects, study, shown, unit))] * bool(shown)
 
 
-def total_plots(study: Study, curves: Curves, entries: Sequence[Entry]) -> list[Plot]:
-    """Only fitted curves can be summed: at a given total, observed means add up to that total."""
-    if curves.people is not None or all(entry.flagged is None for entry in entries):
-        return []
+def total_plot(study: Study, profiles: Callable[[], Profiles]) -> Plot:
     note = (
         "The sum of the item curves, and below it the gap between the groups at equal ability. "
         "Items that favour different groups cancel."
     )
-    draw = partial(plot_test_curves, study, curves)
-    return [Plot("test", "Expected total score of each group", note, draw)]
+    title = "Expected total score of each group"
+    return Plot("test", title, note, lambda: plot_test_curves(study, profiles()))
 
 
-def describe_pictures(profiles: Profiles) -> str:
+def describe_cards(study: Study, profiles: Profiles) -> str:
     sentences = ["Lines are fitted curves."] * profiles.fitted
     if profiles.dots is not None:
         sentences.append(f"Points are observed mean scores of {FEWEST_PEOPLE} or more people.")
@@ -137,6 +133,8 @@ def describe_pictures(profiles: Profiles) -> str:
             if profiles.fitted
             else "Bands are their 95% intervals."
         )
+    if study.answers is not None or study.max_scores.max() > 1:
+        sentences.append("Percentages are of those who answered, whatever their ability.")
     return " ".join(sentences)
 
 

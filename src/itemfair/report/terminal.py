@@ -9,14 +9,8 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from itemfair.report.blocks import Block, Grid, as_html  # noqa: F401
-from itemfair.report.phrases import (
-    describe_level,
-    format_number,
-    format_p,
-    grouped_notes,
-    printable,
-)  # noqa
+from itemfair.report.blocks import Block
+from itemfair.report.phrases import printable
 
 
 def text_table(

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from itemfair.report.terminal import Block, Grid
+from itemfair.report.blocks import Block, Grid
 
 _BY_METHOD = {
     "clean_flagged": "Clean items flagged at unadjusted p < .05",
