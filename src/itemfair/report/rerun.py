@@ -13,7 +13,8 @@ from itemfair.data.source import as_json
 from itemfair.data.study import Source
 
 ARRAY = "given as an array"
-_REPEATABLE = ("order", "missing", "omitted", "not_reached")
+_REPEATABLE = ("order", "missing", "omitted", "not_reached", "bundles")
+_LABELS = ("focal", "reference")
 # Between double quotes these mean the same to a POSIX shell, to cmd and to PowerShell.
 _QUOTABLE = re.compile(r"[\w .,:;*?=<>()\[\]|&/+#@'-]*")
 
@@ -40,7 +41,7 @@ class Run:
         """Files keep only their bare names, so that a report never shows a folder."""
         is_file = len(source.paths) > len(source.other_sha256)
         file = Path(source.paths[0]).name if is_file else None
-        return cls(verb, file, source.options, _given(settings), _given(saving))
+        return cls(verb, file, _given(source.options), _given(settings), _given(saving))
 
 
 def command_line(run: Run) -> str | None:
@@ -56,7 +57,7 @@ def command_line(run: Run) -> str | None:
     try:
         for name, value in options.items():
             flag = "--" + name.replace("_", "-")
-            if value is True and name in run.settings:
+            if value is True and name not in _LABELS:
                 words.append(flag)
                 continue
             for text in _typed(name, value):
@@ -91,7 +92,7 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: as_json(value)
         for name, value in options.items()
-        if value is not None and value is not False
+        if value is not None and (value is not False or name in _LABELS)
     }
 
 

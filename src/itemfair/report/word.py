@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from docx import Document
+from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
@@ -16,6 +17,7 @@ from itemfair.report.document import Report
 from itemfair.report.phrases import printable
 
 _TEXT_WIDTH, _MOST_HEIGHT = 6.5, 7.0
+_CELL_STYLE = "TableText"
 
 
 def write_word(report: Report, path: Path) -> None:
@@ -25,6 +27,8 @@ def write_word(report: Report, path: Path) -> None:
     body = document.styles["Normal"]
     body.font.name, body.font.size = "Times New Roman", Pt(12)
     body.paragraph_format.line_spacing, body.paragraph_format.space_after = 2, Pt(0)
+    cells = document.styles.add_style(_CELL_STYLE, WD_STYLE_TYPE.PARAGRAPH)
+    cells.base_style, cells.font.size, cells.paragraph_format.line_spacing = body, Pt(10), 1.15
     for section in document.sections:
         section.left_margin = section.right_margin = Inches(1)
 
@@ -113,8 +117,9 @@ def _table(document: Any, grid: Grid) -> None:
         for cell, text, header, width in zip(row.cells, texts, grid.headers, widths, strict=True):
             cell.width = width
             paragraph = cell.paragraphs[0]
-            paragraph.add_run(printable(text)).font.size = Pt(10)
-            paragraph.paragraph_format.line_spacing = 1.15
+            paragraph.add_run(printable(text))
+            # Looking a style up by name costs more than the rest of the cell.
+            paragraph._p.style = _CELL_STYLE
             if header in grid.numbers:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             if edges:

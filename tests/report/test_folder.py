@@ -1,0 +1,113 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from itemfair import InputError
+from itemfair.report.files import csv_writer, results_writer
+from itemfair.report.folder import MANIFEST, write_folder
+
+
+def texts(**contents):
+    return {name: lambda path, text=text: path.write_text(text) for name, text in contents.items()}
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_rerun_replaces_its_files_removes_stale_ones_and_keeps_the_rest(tmp_path):
+    write_folder(tmp_path, texts(a="1", stale="1", edited="1"))
+    (tmp_path / "edited").write_text("the panel's notes")
+    (tmp_path / "foreign").write_text("mine")
+    write_folder(tmp_path, texts(a="2", b="2"))
+    found = contents(tmp_path)
+    del found[MANIFEST]
+    assert found == {"a": b"2", "b": b"2", "edited": b"the panel's notes", "foreign": b"mine"}
+
+
+@pytest.mark.parametrize("name", ["edited", "foreign", "link", "folder"])
+def test_nothing_is_written_over_what_is_someone_elses(tmp_path, name):
+    out = write_folder(tmp_path / "out", texts(a="1", edited="1"))
+    (out / "edited").write_text("changed")
+    (out / "foreign").write_text("mine")
+    (out / "link").symlink_to(tmp_path / "nowhere")
+    (out / "folder").mkdir()
+    with pytest.raises(InputError, match=name):
+        write_folder(out, texts(a="2", **{name: "2"}))
+    assert [(out / each).read_text() for each in ("a", "edited", "foreign")] == [
+        *("1", "changed", "mine")
+    ]
+    assert not (tmp_path / "nowhere").exists()
+
+
+def test_an_input_is_neither_replaced_nor_removed_though_itemfair_wrote_it(tmp_path):
+    write_folder(tmp_path, texts(data="1"))
+    inputs = [str(tmp_path / "data")]
+    with pytest.raises(InputError, match="is an input"):
+        write_folder(tmp_path, texts(data="2"), inputs=inputs)
+    write_folder(tmp_path, texts(a="2"), inputs=inputs)
+    assert (tmp_path / "data").read_text() == "1"
+
+
+@pytest.mark.parametrize(
+    ("failure", "raised"),
+    [(OSError(28, "No space left"), InputError), (KeyboardInterrupt(), KeyboardInterrupt)],
+)
+def test_a_failed_writer_changes_nothing(tmp_path, failure, raised):
+    def fail(path):
+        path.write_text("half")
+        raise failure
+
+    before = contents(write_folder(tmp_path / "old", texts(a="1", b="1")))
+    for folder in ("old", "new/deep"):
+        with pytest.raises(raised):
+            write_folder(tmp_path / folder, texts(a="2") | {"b": fail})
+    assert contents(tmp_path / "old") == before
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("failing_move", range(6))
+def test_a_file_that_cannot_be_moved_restores_the_earlier_result(
+    tmp_path, monkeypatch, failing_move
+):
+    before = contents(write_folder(tmp_path, texts(a="1", b="1")))
+    replace, moves = Path.replace, iter(range(100))
+
+    def locked(source, destination):
+        if next(moves) == failing_move:
+            raise PermissionError(13, "The file is open in another program")
+        return replace(source, destination)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(InputError, match="Nothing was changed"):
+        write_folder(tmp_path, texts(a="2", c="2"))
+    assert contents(tmp_path) == before
+
+
+def test_a_file_as_the_folder_and_a_damaged_manifest_are_refused(tmp_path):
+    (tmp_path / MANIFEST).write_text("[1")
+    with pytest.raises(InputError, match="is a file"):
+        write_folder(tmp_path / MANIFEST, texts(a="1"))
+    with pytest.raises(InputError, match="not a list of files"):
+        write_folder(tmp_path, texts(a="1"))
+
+
+def test_formulas_in_a_csv_file_become_text_and_numbers_stay_numbers(tmp_path):
+    formulas = ["=1+1", "+A1", "-A1", "@SUM(A1)", "\t=1", " =1", "-1+2"]
+    harmless = ["Q-1", "-1", "-2.5", 'a,"b"', "é"]
+    table = pl.DataFrame({"=name": formulas + harmless, "x": [-1.5] * 11 + [np.nan]})
+    csv_writer(table)(path := tmp_path / "table.csv")
+    read = pl.read_csv(path)
+    assert read["'=name"].to_list() == [f"'{text}" for text in formulas] + harmless
+    assert read["x"].to_list() == [-1.5] * 11 + [None]
+    assert path.read_bytes().startswith(b"\xef\xbb\xbf")
+
+
+def test_results_are_strict_json(tmp_path):
+    content = {"table": pl.DataFrame({"x": [np.nan, -np.inf]}), "n": np.int64(3)}
+    results_writer("dif", None, {"alpha": 0.05}, content)(tmp_path / "results.json")
+    saved = json.loads((tmp_path / "results.json").read_text(), parse_constant=pytest.fail)
+    assert (saved["table"], saved["n"]) == ([{"x": None}, {"x": "-inf"}], 3)
