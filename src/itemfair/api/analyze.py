@@ -6,14 +6,15 @@ from typing import Any, Unpack
 
 from itemfair.api.match import MatchResult
 from itemfair.api.saving import Reported
+from itemfair.api.several import for_each_focal_group
 from itemfair.attribution.attribute import Attribution, attribute
-from itemfair.data.names import Names
+from itemfair.data.names import Bundles, Names
 from itemfair.data.study import Study, check_study
 from itemfair.matching.options import BalanceKeywords, BalanceOptions
 from itemfair.report import analysis as words
 from itemfair.report.blocks import as_html
 from itemfair.report.document import Report
-from itemfair.report.files import csv_writer, results_writer
+from itemfair.report.files import csv_writer, optional_csv, results_writer
 from itemfair.report.folder import Writer
 from itemfair.report.terminal import as_text
 
@@ -44,6 +45,7 @@ class AnalysisResult(Attribution, Reported):
             "balance_problems": self.design.problems,
             "balance": self.design.table,
             "items": self.table,
+            "bundles": self.bundles,
             "history": self.history,
         }
         writers = (
@@ -52,7 +54,7 @@ class AnalysisResult(Attribution, Reported):
             csv_writer(self.matching.people),
             results_writer("analyze", self.study, self.settings, content),
         )
-        return dict(zip(FILES, writers, strict=True))
+        return dict(zip(FILES, writers, strict=True)) | optional_csv("bundles.csv", self.bundles)
 
     def document(self) -> Report:
         from itemfair.report.analysis_report import analysis_report
@@ -78,8 +80,9 @@ def analyze(
     adjust: str | None = None,
     alpha: float = 0.05,
     cut_score: float | None = None,
+    bundles: Bundles | None = None,
     **balance: Unpack[BalanceKeywords],
-) -> AnalysisResult:
+) -> Any:
     """Balance the groups, test each item for bias, and test the unbiased ones for impact.
 
     Args:
@@ -89,18 +92,27 @@ def analyze(
         adjust: "bh" (Benjamini-Hochberg), "holm" or "none"; "bh" for latent, "none" for wu2017.
         alpha: The level for the adjusted p-values.
         cut_score: The lowest passing total, for pass rates with and without the biased items.
+        bundles: Groups of items to give a verdict on as well: {"algebra": "Q1:Q5"}.
         balance: The options of `itemfair.match`, among them `sets` for ready matched sets.
 
-    A positive effect favours the focal group.
+    Returns:
+        An `AnalysisResult`, or with several focal groups a `GroupsResult` that holds one for each.
+        A positive effect favours the focal group.
     """
     check_study("analyze", study)
-    found = attribute(
-        study,
-        BalanceOptions(**balance),
-        procedure=procedure,
-        anchors=anchors,
-        adjust=adjust,
-        alpha=alpha,
-        cut_score=cut_score,
-    )
-    return AnalysisResult(**vars(found))
+
+    def compare(pair: Study) -> AnalysisResult:
+        found = attribute(
+            pair,
+            options,
+            procedure=procedure,
+            anchors=anchors,
+            adjust=adjust,
+            alpha=alpha,
+            cut_score=cut_score,
+            bundles=bundles,
+        )
+        return AnalysisResult(**vars(found))
+
+    options = BalanceOptions(**balance)
+    return compare(study) if len(study.labels) == 2 else for_each_focal_group(study, compare)

@@ -1,18 +1,21 @@
 """`itemfair.dif`: which items work differently for people of equal ability."""
 
+from dataclasses import replace
 from inspect import signature
 from typing import Any
 
 from itemfair.api.saving import Reported
-from itemfair.data.names import Names
+from itemfair.api.several import AgreementResult, for_each_focal_group
+from itemfair.data.names import Bundles, Names, entries
 from itemfair.data.study import Study, check_study
 from itemfair.detection.detect import Detection, detect
 from itemfair.detection.method import Options
-from itemfair.detection.methods import DEFAULT_METHOD
+from itemfair.detection.methods import DEFAULT_METHOD, METHODS, find_method
+from itemfair.errors import InputError, choose
 from itemfair.report import dif as words
 from itemfair.report.blocks import as_html
 from itemfair.report.document import Report
-from itemfair.report.files import csv_writer, results_writer
+from itemfair.report.files import csv_writer, optional_csv, results_writer
 from itemfair.report.folder import Writer
 from itemfair.report.terminal import as_text
 
@@ -44,6 +47,7 @@ class DifResult(Detection, Reported):
             "anchors_in_doubt": self.anchors_in_doubt,
             "unstable": self.unstable,
             "items": self.table,
+            "bundles": self.bundles,
             "history": self.history,
         }
         writers = (
@@ -51,7 +55,7 @@ class DifResult(Detection, Reported):
             csv_writer(self.history),
             results_writer("dif", self.study, self.settings, content),
         )
-        return dict(zip(FILES, writers, strict=True))
+        return dict(zip(FILES, writers, strict=True)) | optional_csv("bundles.csv", self.bundles)
 
     def __repr__(self) -> str:
         return as_text(words.blocks(self))
@@ -63,7 +67,7 @@ class DifResult(Detection, Reported):
 def dif(
     study: Study,
     *,
-    method: str = DEFAULT_METHOD,
+    method: Names = DEFAULT_METHOD,
     purify: str | None = None,
     anchors: Names | None = None,
     min_anchors: int | None = None,
@@ -76,7 +80,8 @@ def dif(
     criterion: str | None = None,
     link: str | None = None,
     seed: int | None = None,
-) -> DifResult:
+    bundles: Bundles | None = None,
+) -> Any:
     """Test every item for differential item functioning. A positive effect favours the focal group.
 
     Args:
@@ -95,6 +100,11 @@ def dif(
         criterion: For areas, "replication" (the default) or the paper's "baseline".
         link: For areas, "mean-sigma", "mean-mean", "haebara", "stocking-lord" or "robust".
         seed: For areas, the seed of the simulated cut-offs.
+        bundles: For latent, groups of items to test as well: {"algebra": "Q1:Q5"}.
+
+    Returns:
+        A `DifResult`. With several focal groups it is a `GroupsResult`, and with a list of methods
+        an `AgreementResult`; each method then gets those of the options that it takes.
 
     An option that the method cannot honour raises `InputError`.
     """
@@ -112,5 +122,33 @@ def dif(
         criterion=criterion,
         link=link,
         seed=seed,
+        bundles=bundles,
     )
-    return DifResult(**vars(detect(study, method, options)))
+    typed = ",".join(map(str, entries(method))).split(",")
+    names = list(dict.fromkeys(choose("method", name, METHODS) for name in typed))
+    if len(names) > 1:
+        return _agreement(study, names, options)
+
+    def compare(groups: Study) -> DifResult:
+        return DifResult(**vars(detect(groups, names[0], options)))
+
+    at_once = len(study.labels) == 2 or "several focal groups" in find_method(names[0]).supports
+    return compare(study) if at_once else for_each_focal_group(study, compare)
+
+
+def _agreement(study: Study, names: list[str], options: Options) -> AgreementResult:
+    if len(study.labels) > 2:
+        raise InputError(
+            f"Several methods compare two groups, and {study.group} has {len(study.labels)}. "
+            "Name one focal group, or one method."
+        )
+    methods = {name: find_method(name) for name in names}
+    for name, method in methods.items():
+        study.require(f"method={name!r}", supports=method.supports)
+    # An option that no method takes stays in, so that it is refused.
+    taken = {option for method in methods.values() for option in method.options}
+    results = {}
+    for name, method in methods.items():
+        own = replace(options, **dict.fromkeys(taken - set(method.options)))
+        results[name] = DifResult(**vars(detect(study, name, own)))
+    return AgreementResult(study, results)

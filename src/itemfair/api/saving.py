@@ -1,7 +1,7 @@
 """`.save()` and `.plot()`, which the results of `analyze` and `dif` share."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +19,37 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Reported:
-    """A result gives the first three methods, and gets the rest from here."""
+class Saved:
+    """A result that says how to write its files."""
 
     study: Study
+    writers: Callable[..., dict[str, Writer]]
+
+    def save(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        report: bool = True,
+        formats: Names | None = None,
+        item_text: Any = None,
+    ) -> Path:
+        """Write the result folder, whole or not at all, and never over someone else's file.
+
+        Args:
+            folder: Where to write. What is left there of an earlier result is removed.
+            report: False writes only the CSV and JSON files.
+            formats: Any of "html", "xlsx", "docx", "svg" and "png", or "all"; the first two by
+                default.
+            item_text: A file or frame with the column item and others such as text and area, or a
+                dictionary of texts by item.
+        """
+        writers = self.writers(report=report, formats=formats, item_text=item_text)
+        inputs = [*self.study.source.paths, *filter(None, [as_path(item_text)])]
+        return write_folder(folder, writers, inputs=map(str, inputs))
+
+
+class Reported(Saved):
+    """A result gives the first three methods, and gets the rest from here."""
 
     def data_files(self) -> dict[str, Writer]:
         """How to write each CSV and JSON file, by name."""
@@ -48,28 +75,6 @@ class Reported:
             verb, self.study.source, options, formats=formats, item_text=as_path(item_text)
         )
         return self.data_files() | report_writers(self.document(), run, chosen, texts)
-
-    def save(
-        self,
-        folder: str | os.PathLike[str],
-        *,
-        report: bool = True,
-        formats: Names | None = None,
-        item_text: Any = None,
-    ) -> Path:
-        """Write the result folder, whole or not at all, and never over someone else's file.
-
-        Args:
-            folder: Where to write. What is left there of an earlier result is removed.
-            report: False writes only the CSV and JSON files.
-            formats: Any of "html", "xlsx", "docx", "svg" and "png", or "all"; the first two by
-                default.
-            item_text: A file or frame with the column item and others such as text and area, or a
-                dictionary of texts by item.
-        """
-        writers = self.writers(report=report, formats=formats, item_text=item_text)
-        inputs = [*self.study.source.paths, *filter(None, [as_path(item_text)])]
-        return write_folder(folder, writers, inputs=map(str, inputs))
 
     def plot(self, name: str | None = None, *, item: str | None = None) -> "Figure":
         """One of the report's figures, or both groups' curves on an `item`.

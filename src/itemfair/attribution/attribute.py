@@ -11,8 +11,9 @@ import polars as pl
 from itemfair.attribution.request import Request
 from itemfair.attribution.test_level import TestLevel
 from itemfair.attribution.verdicts import BIASED, summary_table, verdict_table
-from itemfair.data.names import Names
+from itemfair.data.names import Bundles, Names
 from itemfair.data.study import Study
+from itemfair.detection.bundles import bundle_members
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.errors import choose
 from itemfair.matching.design import Matching, balance_groups
@@ -27,8 +28,8 @@ PROCEDURES = {"latent": "bh", "wu2017": "none"}
 class Attribution:
     """A row an item in `table`, and a row a verdict in `summary`.
 
-    `remarks` says in sentences what a reader must know about the whole analysis. `test_level` and
-    the purification `history` belong to the latent procedure.
+    `remarks` says in sentences what a reader must know about the whole analysis. `bundles`,
+    `test_level` and the purification `history` belong to the latent procedure.
     """
 
     study: Study
@@ -36,6 +37,7 @@ class Attribution:
     design: Matching
     table: pl.DataFrame
     summary: pl.DataFrame
+    bundles: pl.DataFrame | None
     test_level: TestLevel | None
     anchors: tuple[str, ...]
     anchors_in_doubt: bool
@@ -54,17 +56,25 @@ def attribute(
     adjust: str | None = None,
     alpha: float = 0.05,
     cut_score: float | None = None,
+    bundles: Bundles | None = None,
 ) -> Attribution:
     procedure = choose("procedure", procedure, PROCEDURES)
     adjust = choose("adjust", PROCEDURES[procedure] if adjust is None else adjust, ADJUSTMENTS)
-    request = Request(anchors=anchors, alpha=check_alpha(alpha), cut_score=cut_score)
+    members = None if bundles is None else bundle_members(study, bundles)
+    request = Request(
+        anchors=anchors, alpha=check_alpha(alpha), cut_score=cut_score, bundles=members
+    )
     module = import_module(f"itemfair.attribution.{procedure}")
     study.require(f"procedure={procedure!r}", supports=module.SUPPORTS)
     # Few people in a set have answered the same item unless the set lies within one booklet.
     matching = balance_groups(study, balance, within_booklets=procedure == "wu2017")
 
     found = module.attribute(study, matching, request)
-    table = verdict_table(study, found, matching.problems, adjust, alpha)
+    table = verdict_table(study, found.items, matching.problems, adjust, alpha)
+    by_bundle = None
+    if found.bundles is not None:
+        by_bundle = verdict_table(study, found.bundles, matching.problems, adjust, alpha)
+        by_bundle = by_bundle.rename({"item": "bundle"})
     test_level = None
     if found.test_level is not None and not matching.problems:
         test_level = found.test_level(table["verdict"].is_in(BIASED).to_numpy())
@@ -75,6 +85,7 @@ def attribute(
         "adjust": adjust,
         "alpha": alpha,
         "cut_score": cut_score,
+        "bundles": members,
         **balance.settings(),
         **found.settings,
     }
@@ -84,6 +95,7 @@ def attribute(
         design=matching,
         table=table,
         summary=summary_table(study, table),
+        bundles=by_bundle,
         test_level=test_level,
         anchors=names,
         anchors_in_doubt=found.anchors_in_doubt,

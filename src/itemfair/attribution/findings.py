@@ -26,13 +26,14 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Findings:
-    """The paper's four comparisons. `sizes` and `kinds` hold for an item if it is biased.
+class Comparisons:
+    """The paper's four comparisons of items or bundles. `sizes` and `kinds` hold under bias.
 
     `columns` are the procedure's own additions to the table, and `impact_columns` those that
-    are blank for a biased item. `test_level` needs to know which items are.
+    are blank under bias.
     """
 
+    names: Sequence[str]
     dif: Step
     raw: Step
     bias: Step
@@ -40,10 +41,18 @@ class Findings:
     sizes: Sequence[str]
     kinds: Sequence[str]
     notes: Sequence[str]
-    anchors: Mask
-    curves: Curves
     columns: Mapping[str, Any]
     impact_columns: Mapping[str, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Findings:
+    """Everything that a procedure found. `test_level` needs to know which items are biased."""
+
+    items: Comparisons
+    anchors: Mask
+    curves: Curves
+    bundles: Comparisons | None = None
     remarks: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     anchors_in_doubt: bool = False

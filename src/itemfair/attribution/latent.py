@@ -2,21 +2,24 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from itemfair.arrays import Mask
 from itemfair.attribution.background import background_indices
-from itemfair.attribution.findings import Findings, Step, name_kinds
+from itemfair.attribution.findings import Comparisons, Findings, Step, name_kinds
 from itemfair.attribution.request import Request
 from itemfair.attribution.test_level import TestLevel, check_cut_score, describe_test
 from itemfair.data.study import Study
 from itemfair.detection import latent
+from itemfair.detection.bundles import BundleTests, compare_bundles
 from itemfair.detection.detect import detect
-from itemfair.detection.method import Options
+from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT, ets_sizes
+from itemfair.detection.method import ItemTests, Options
 from itemfair.irt.latent.sample import ability_proxy
 from itemfair.matching.design import Matching
-from itemfair.stats.gaps import mean_gaps
+from itemfair.stats.gaps import Gaps, mean_gaps
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import sampling_weights
 
@@ -66,34 +69,19 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     def test_level(biased: Mask) -> TestLevel:
         return describe_test(study, raw, balanced, bias, biased, request)
 
-    part = bias.columns
-    tilted = part["nonuniform_p"] < (1 - latent.UNIFORM_SHARE) * request.alpha
-    margin = critical_value(0.05, balanced.df) * balanced.standard_errors
-    to_logits = _LOGITS_A_STANDARD_DEVIATION / np.where(balanced.item_sds > 0, balanced.item_sds, 1)
+    bundles = None
+    if request.bundles is not None:
+        steps = (
+            compare_bundles(study, t, request.bundles, request.selected_at) for t in (dif, bias)
+        )
+        bundles = _of_bundles(*steps, raw=raw, balanced=balanced)
+    anchors = np.isin(study.items, detection.anchors)
+    items = _of_items(study, dif, bias, raw, balanced, request.alpha)
     return Findings(
-        dif=Step(dif.p, dif.effect, crossing=dif.crossing),
-        raw=Step(raw.p, raw.estimates),
-        bias=Step(bias.p, bias.effect, part["uniform"], part["uniform_se"], bias.crossing),
-        impact=Step(
-            balanced.p,
-            balanced.estimates,
-            balanced.estimates * to_logits,
-            balanced.standard_errors * to_logits,
-        ),
-        sizes=bias.sizes,
-        kinds=name_kinds(part["uniform_p"] < request.alpha, tilted),
-        notes=bias.notes,
-        anchors=np.isin(study.items, detection.anchors),
+        items=replace(items, columns={"anchor": anchors, **items.columns}),
+        bundles=bundles,
+        anchors=anchors,
         curves=bias.curves,
-        columns={
-            "bias_se": bias.effect_se,
-            **{_RENAMED.get(name, name): values for name, values in part.items()},
-        },
-        impact_columns={
-            "impact_se": balanced.standard_errors,
-            "impact_low": balanced.estimates - margin,
-            "impact_high": balanced.estimates + margin,
-        },
         remarks=detection.remarks,
         settings={"model": detection.settings.get("model")},
         anchors_in_doubt=detection.anchors_in_doubt,
@@ -101,3 +89,56 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         bias_tests=bias,
         test_level=None if bias.linker is None else test_level,
     )
+
+
+def _of_items(
+    study: Study, dif: ItemTests, bias: ItemTests, raw: Gaps, balanced: Gaps, alpha: float
+) -> Comparisons:
+    part = bias.columns
+    tilted = part["nonuniform_p"] < (1 - latent.UNIFORM_SHARE) * alpha
+    return Comparisons(
+        names=study.items,
+        dif=Step(dif.p, dif.effect, crossing=dif.crossing),
+        bias=Step(bias.p, bias.effect, part["uniform"], part["uniform_se"], bias.crossing),
+        sizes=bias.sizes,
+        kinds=name_kinds(part["uniform_p"] < alpha, tilted),
+        notes=bias.notes,
+        columns={
+            "bias_se": bias.effect_se,
+            **{_RENAMED.get(name, name): values for name, values in part.items()},
+        },
+        **_gap_steps(raw, balanced),
+    )
+
+
+def _of_bundles(dif: BundleTests, bias: BundleTests, *, raw: Gaps, balanced: Gaps) -> Comparisons:
+    return Comparisons(
+        names=bias.names,
+        dif=Step(dif.p, dif.effect),
+        bias=Step(bias.p, bias.effect, bias.log_odds, bias.log_odds_se),
+        sizes=ets_sizes(DELTA_PER_LOGIT * bias.log_odds, DELTA_PER_LOGIT * bias.log_odds_se),
+        kinds=["uniform"] * len(bias.names),
+        notes=bias.notes,
+        columns={
+            "items": bias.items.sum(axis=1),
+            "bias_se": bias.se,
+            "bias_low": bias.effect - bias.margin,
+            "bias_high": bias.effect + bias.margin,
+        },
+        **_gap_steps(raw.summed(bias.items), balanced.summed(bias.items)),
+    )
+
+
+def _gap_steps(raw: Gaps, balanced: Gaps) -> dict[str, Any]:
+    gaps, errors = balanced.estimates, balanced.standard_errors
+    margin = critical_value(0.05, balanced.df) * errors
+    to_logits = _LOGITS_A_STANDARD_DEVIATION / np.where(balanced.item_sds > 0, balanced.item_sds, 1)
+    return {
+        "raw": Step(raw.p, raw.estimates),
+        "impact": Step(balanced.p, gaps, gaps * to_logits, errors * to_logits),
+        "impact_columns": {
+            "impact_se": errors,
+            "impact_low": gaps - margin,
+            "impact_high": gaps + margin,
+        },
+    }

@@ -10,7 +10,7 @@ from itemfair.arrays import Floats, Ints, Mask
 from itemfair.attribution.request import Request
 from itemfair.data.study import Study
 from itemfair.detection.counts import total_scores
-from itemfair.detection.latent import UNIFORM_SHARE, LatentTests
+from itemfair.detection.latent import LatentTests, sum_effects
 from itemfair.errors import InputError
 from itemfair.irt.latent.effects import Effects
 from itemfair.stats.gaps import Gaps
@@ -97,24 +97,16 @@ def describe_test(
     def interval(estimate: float, se: float) -> Estimate:
         return Estimate(estimate, se, estimate - critical * se, estimate + critical * se)
 
-    effects, summed = Effects(linker, comparison), (counted & bias.tested)[bias.modelled]
-    rates = effects.points_a_logit() * summed
-    to_bias = rates @ comparison.uniform_contrasts
-    to_impact = np.append(-to_bias[:-1], 1)
-    variances = linker.fit.standard_errors(np.array([to_bias, to_impact])) ** 2
-    if request.anchors is None:
-        threshold = critical_value(UNIFORM_SHARE * request.alpha)
-        variances += linker.selection_variance(comparison, threshold) * (rates @ linker.slopes) ** 2
-    errors, cut = np.sqrt(variances).tolist(), request.cut_score
-    bias_points = float(bias.effect[counted & bias.tested].sum())
+    summed, cut = (counted & bias.tested)[bias.modelled], request.cut_score
+    total = sum_effects(linker, comparison, summed, request.selected_at)
     gap = interval(*balanced.total(counted))
     return TestLevel(
         points=int(study.max_scores[counted].sum()),
         raw_gap=interval(*raw.total(counted)),
         balanced_gap=gap,
-        bias=interval(bias_points, errors[0]),
-        impact=interval(gap.estimate - bias_points, errors[1]),
-        unsigned_dtf=effects.unsigned_test_points(summed),
+        bias=interval(total.points, total.se),
+        impact=interval(gap.estimate - total.points, total.rest_se),
+        unsigned_dtf=Effects(linker, comparison).unsigned_test_points(summed),
         points_without_biased=int(study.max_scores[fair].sum()),
         raw_gap_without_biased=interval(*raw.total(fair)),
         balanced_gap_without_biased=interval(*balanced.total(fair)),

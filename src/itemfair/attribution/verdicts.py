@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Mask
-from itemfair.attribution.findings import Findings, Step
+from itemfair.attribution.findings import Comparisons, Step
 from itemfair.attribution.sensitivity import e_values
 from itemfair.data.study import Study
 from itemfair.stats.pvalues import adjust_p
@@ -16,7 +16,7 @@ BIASED = VERDICTS[:2]
 
 
 def verdict_table(
-    study: Study, found: Findings, problems: Sequence[str], adjust: str, alpha: float
+    study: Study, found: Comparisons, problems: Sequence[str], adjust: str, alpha: float
 ) -> pl.DataFrame:
     """Bias is decided first, and impact is tested only on the items that it clears."""
     dif_adjusted, bias_adjusted = adjust_p(found.dif.p, adjust), adjust_p(found.bias.p, adjust)
@@ -49,7 +49,7 @@ def verdict_table(
     sensitivity = np.where(biased, _e_values(found.bias), _e_values(found.impact))
     e_value, e_value_limit = np.where(directed, sensitivity, np.nan)
     columns = {
-        "item": study.items,
+        "item": found.names,
         "verdict": verdicts,
         "favours": favours,
         "size": _only(decided, np.where(biased, found.sizes, "A").tolist()),
@@ -71,7 +71,6 @@ def verdict_table(
         "raw_effect": found.raw.effect,
         "e_value": e_value,
         "e_value_limit": e_value_limit,
-        "anchor": found.anchors,
         **found.columns,
         **{name: _tested(impact_p, values) for name, values in found.impact_columns.items()},
         "note": [

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.attribution.findings import Findings, Step, name_kinds
+from itemfair.attribution.findings import Comparisons, Findings, Step, name_kinds
 from itemfair.attribution.request import Request
 from itemfair.attribution.rest_scores import RestScores, rest_scores
 from itemfair.data.names import listing, select
@@ -55,8 +55,9 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
             f"procedure='wu2017' needs matched sets, and balance={matching.options.balance!r} "
             "forms none. Use balance='full', or procedure='latent'."
         )
-    if request.cut_score is not None:
-        raise InputError("procedure='wu2017' cannot use cut_score. Use procedure='latent'.")
+    for option in ("cut_score", "bundles"):
+        if getattr(request, option) is not None:
+            raise InputError(f"procedure='wu2017' cannot use {option}. Use procedure='latent'.")
     anchors = _anchors(study, request)
     scores = rest_scores(study, anchors)
     everyone = np.arange(len(study.items))
@@ -79,7 +80,8 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         remarks.append(inflation.warning("the default, procedure='latent'"))
     bounded = np.where(uniform.separated, np.sign(uniform.estimate) * 30, uniform.estimate)
     sizes = ets_sizes(DELTA_PER_LOGIT * bounded, DELTA_PER_LOGIT * np.nan_to_num(uniform.se))
-    return Findings(
+    items = Comparisons(
+        names=study.items,
         dif=_step(dif_uniform, dif_nonuniform, dif_effect, alpha),
         raw=Step(raw.p, _mean_gap(scores.counts)),
         bias=_step(uniform, nonuniform, bias_effect, alpha),
@@ -87,9 +89,8 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         sizes=sizes,
         kinds=name_kinds(uniform.p < alpha, nonuniform.p < alpha),
         notes=_notes(study, scores, uniform.p, bias_fit.separated | impact.separated),
-        anchors=anchors,
-        curves=scores.curves(weighted),
         columns={
+            "anchor": anchors,
             "uniform_p": uniform.p,
             "nonuniform_p": nonuniform.p,
             **dif_uniform.columns("dif_b2"),
@@ -99,8 +100,8 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
             **nonuniform.columns("bias_b3"),
             **impact.columns("impact_b1"),
         },
-        remarks=remarks,
     )
+    return Findings(items=items, anchors=anchors, curves=scores.curves(weighted), remarks=remarks)
 
 
 def _anchors(study: Study, request: Request) -> Mask:

@@ -49,6 +49,7 @@ def analyze(
     adjust: str | None = None,
     alpha: float = 0.05,
     cut_score: float | None = None,
+    bundles: list[str] | None = None,
     balancing: BalanceFlags | None = None,
 ) -> None:
     """Give every item a verdict: biased, impact, or neither.
@@ -60,6 +61,7 @@ def analyze(
         adjust: bh (Benjamini-Hochberg), holm or none; bh for latent and none for wu2017.
         alpha: The significance level.
         cut_score: The lowest passing total, for pass rates with and without the biased items.
+        bundles: A group of items to give a verdict on as well, such as algebra=Q1:Q5. Repeatable.
     """
     from itemfair.api import analyze as api
 
@@ -70,6 +72,7 @@ def analyze(
         adjust=adjust,
         alpha=alpha,
         cut_score=cut_score,
+        bundles=bundles,
         **asdict(balancing or BalanceFlags()),
     )
     (output or OutputOptions()).run(file, study, api.FILES, analysis)

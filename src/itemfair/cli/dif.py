@@ -26,6 +26,7 @@ def dif(
     criterion: str | None = None,
     link: str | None = None,
     seed: int | None = None,
+    bundles: list[str] | None = None,
 ) -> None:
     """Test every item for differential item functioning.
 
@@ -45,6 +46,7 @@ def dif(
         criterion: For areas, replication (the default) or the paper's baseline.
         link: For areas, mean-sigma, mean-mean, haebara, stocking-lord or robust.
         seed: For areas, the seed of the simulated cut-offs.
+        bundles: For latent, a group of items to test as well, such as algebra=Q1:Q5. Repeatable.
     """
     from itemfair.api import dif as api
 
@@ -63,5 +65,6 @@ def dif(
         criterion=criterion,
         link=link,
         seed=seed,
+        bundles=bundles,
     )
     (output or OutputOptions()).run(file, study, api.FILES, analysis)

@@ -11,7 +11,7 @@ from itemfair.cli.study_options import StudyOptions
 from itemfair.errors import InputError
 
 if TYPE_CHECKING:
-    from itemfair.api.saving import Reported
+    from itemfair.api.saving import Saved
     from itemfair.data.study import Study
 
 _OUTPUT = Parameter(group=Group.create_ordered("Output"))
@@ -36,7 +36,7 @@ class OutputOptions:
         file: Path,
         reading: StudyOptions,
         data_files: Iterable[str],
-        analysis: Callable[["Study"], "Reported"],
+        analysis: Callable[["Study"], "Saved"],
     ) -> None:
         """Refuse what could not be saved before the `analysis` starts; then save and print it."""
         from itemfair.data.item_text import read_item_text

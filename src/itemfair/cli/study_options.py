@@ -50,6 +50,8 @@ class StudyOptions:
     """Codes for items not reached, which get no score. The word trailing finds them."""
     pretest: Annotated[str | None, _SCORING] = None
     """Items that are tested but stay out of the score."""
+    distractors: Annotated[bool | None, _SCORING] = None
+    """Also test each wrong option of the items that have a key."""
     booklet: Annotated[str | None, _SCORING] = None
     """The column that says which form a person took."""
 

@@ -15,6 +15,7 @@ from itemfair.data.design import (
     find_design,
     number_units,
 )
+from itemfair.data.distractors import with_distractors
 from itemfair.data.key import key_file, read_key
 from itemfair.data.layout import read_people
 from itemfair.data.names import Names, counted, entries, fold, listing, people, select, select_one
@@ -45,6 +46,7 @@ def load(
     omitted: Any = None,
     not_reached: Any = None,
     pretest: Names | None = None,
+    distractors: bool | None = None,
     booklet: str | None = None,
     id: str | None = None,
     background: Any = None,
@@ -78,6 +80,7 @@ def load(
         omitted: Codes that score 0, in the same forms. "blank" stands for empty cells.
         not_reached: Codes for items not reached, or "trailing" for all after the last answer.
         pretest: Items that are tested but stay out of the score.
+        distractors: Also test each wrong option of the items that have a key.
         booklet: The column that says which form a person took.
         id: The column that tells people apart.
         background: A second file or frame, joined on `id`.
@@ -208,6 +211,8 @@ def load(
         answers=answers,
         id=id,
     )
+    if distractors:
+        study = with_distractors(study)
     return (
         study
         if "source" in paths

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
@@ -11,6 +11,9 @@ from itemfair.errors import InputError
 
 Names = str | Collection[str]
 """Column names, patterns such as "M0*" and ranges such as "Q1:Q25", in a list or with commas."""
+
+Bundles = Mapping[str, Names] | Sequence[str] | str
+"""Each bundle's items by its name, or texts such as "algebra=Q1:Q5"."""
 
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
 

@@ -36,6 +36,7 @@ class Detection:
     remarks: tuple[str, ...]
     curves: Curves
     tests: ItemTests
+    bundles: pl.DataFrame | None
 
 
 def detect(study: Study, name: str, options: Options, method: Method | None = None) -> Detection:
@@ -66,6 +67,13 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
         settings["anchors"] = _names(study.items, fixed)
     if scheme != "none":
         settings |= {"min_anchors": min_anchors, "max_rounds": options.max_rounds}
+    bundles = None
+    if options.bundles is not None:
+        from itemfair.detection.bundles import bundle_members, bundle_table, compare_bundles
+
+        members = settings["bundles"] = bundle_members(study, options.bundles)
+        found = compare_bundles(study, outcome.tests, members, None if scheme == "none" else alpha)
+        bundles = bundle_table(study, found, adjust, alpha)
     doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.doubt)
     remarks = [*procedure.remarks, describe_purification(study.items, outcome), doubt]
     return Detection(
@@ -80,6 +88,7 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
         remarks=tuple(filter(None, remarks)),
         curves=outcome.tests.curves,
         tests=outcome.tests,
+        bundles=bundles,
     )
 
 

@@ -6,7 +6,7 @@ background indices, and then what it finds is bias.
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -116,6 +116,31 @@ def prepare(study: Study, options: Options, balanced: Balanced | None = None) ->
         doubt="the items fall into two camps, and either could be the fair one" * contested,
         settings={"model": _model_name(linker)},
     )
+
+
+class SummedEffect(NamedTuple):
+    """`rest_se` is the standard error of the fit's companion estimate less these `points`."""
+
+    points: float
+    se: float
+    rest_se: float
+    points_a_logit: float
+
+
+def sum_effects(
+    linker: Linker, comparison: Comparison, items: Mask, selected_at: float | None
+) -> SummedEffect:
+    """The errors allow for anchors that purification chose at the level `selected_at`."""
+    effects = Effects(linker, comparison)
+    rates = effects.points_a_logit() * items
+    contrast = rates @ comparison.uniform_contrasts
+    variances = linker.fit.standard_errors(np.array([contrast, np.append(-contrast[:-1], 1)])) ** 2
+    if selected_at is not None:
+        threshold = critical_value(UNIFORM_SHARE * selected_at)
+        variances += linker.selection_variance(comparison, threshold) * (rates @ linker.slopes) ** 2
+    se, rest_se = np.sqrt(variances).tolist()
+    points = effects.points(comparison.uniform)[items].sum()
+    return SummedEffect(float(points), se, rest_se, float(rates.sum()))
 
 
 def screen_items(study: Study, weights: Floats) -> tuple[Floats, list[str]]:
@@ -257,6 +282,7 @@ METHOD = Method(
         "link, with sandwich standard errors."
     ),
     prepare=prepare,
+    options=("bundles",),
     supports=(
         *("missing answers", "ordinal items", "pretest items"),
         *("weights", "clusters", "replicate weights"),

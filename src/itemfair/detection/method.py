@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.names import Names
+from itemfair.data.names import Bundles, Names
 from itemfair.data.study import Study
 from itemfair.detection.purification import LOOPS, Evidence
 from itemfair.stats.pvalues import check_alpha
@@ -29,6 +29,7 @@ class Options:
     criterion: str | None = None
     link: str | None = None
     seed: int | None = None
+    bundles: Bundles | None = None
 
     @property
     def level(self) -> float:

@@ -8,6 +8,7 @@ from itemfair.attribution.verdicts import BIASED
 from itemfair.data.names import counted
 from itemfair.report.balance import describe_balance
 from itemfair.report.blocks import Block, Grid
+from itemfair.report.bundles import bundle_blocks
 from itemfair.report.phrases import (
     comparison,
     describe_level,
@@ -46,6 +47,7 @@ def blocks(result: Attribution) -> list[Block]:
         describe_effects(result) + missed * ("detectable_bias" in result.table.columns),
         "\n".join(notes),
         summary_grid(result),
+        *bundle_blocks(result),
         *result.remarks,
         headline(result),
         *([] if result.test_level is None else describe_test_level(result, result.test_level)),

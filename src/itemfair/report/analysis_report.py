@@ -11,6 +11,7 @@ from itemfair.detection.profiles import Profiles, item_profiles, option_shares
 from itemfair.report import analysis as words
 from itemfair.report import sections as shared
 from itemfair.report.blocks import Grid
+from itemfair.report.bundles import bundle_sections
 from itemfair.report.document import Entry, Plot, Report, Section, Table
 from itemfair.report.effect_plots import plot_dif_against_bias, plot_gaps
 from itemfair.report.methods import describe_analysis
@@ -43,6 +44,7 @@ def analysis_report(result: Attribution) -> Report:
     sections = [shared.data_section(study), shared.balance_section(study, design)]
     if decided:
         sections += [_item_section(result, entries), *_test_section(result, profiles)]
+        sections += bundle_sections(result)
         sections += shared.anchor_section(result.history, result.remarks)
     return Report(
         study=study,
@@ -102,8 +104,8 @@ def _key_figures(result: Attribution, entries: Sequence[Entry]) -> list[tuple[st
 
     return [
         *figures,
-        points(level.bias, f"of the gap in total score is bias"),
-        points(level.impact, f"is the true gap (impact)"),
+        points(level.bias, "of the gap in total score is bias"),
+        points(level.impact, "is the true gap (impact)"),
     ]
 
 

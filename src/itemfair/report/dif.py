@@ -5,6 +5,7 @@ from typing import Any
 from itemfair.data.names import counted
 from itemfair.detection.detect import Detection
 from itemfair.report.blocks import Block, Grid
+from itemfair.report.bundles import bundle_blocks
 from itemfair.report.phrases import (
     comparison,
     describe_level,
@@ -51,6 +52,7 @@ def blocks(result: Detection) -> list[Block]:
         item_grid(result),
         describe_effects(result),
         "\n".join(grouped_notes(result.table)),
+        *bundle_blocks(result),
         *result.remarks,
     ]
 

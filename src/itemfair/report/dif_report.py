@@ -7,6 +7,7 @@ from itemfair.detection.profiles import effect_intervals, item_profiles, option_
 from itemfair.report import dif as words
 from itemfair.report import sections as shared
 from itemfair.report.blocks import Grid
+from itemfair.report.bundles import bundle_sections
 from itemfair.report.document import Entry, Report, Section, Table
 from itemfair.report.methods import describe_detection
 from itemfair.report.phrases import group_names, grouped_notes
@@ -52,6 +53,7 @@ def dif_report(result: Detection) -> Report:
         sections=[
             shared.data_section(study),
             Section("Items", plots=plots, tables=[table]),
+            *bundle_sections(result),
             *shared.anchor_section(result.history, result.remarks),
         ],
         effect=unit,

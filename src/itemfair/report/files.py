@@ -33,6 +33,10 @@ def csv_writer(table: pl.DataFrame) -> Writer:
     return write
 
 
+def optional_csv(name: str, table: pl.DataFrame | None) -> dict[str, Writer]:
+    return {} if table is None else {name: csv_writer(table)}
+
+
 def results_writer(
     kind: str, study: Study | None, settings: Mapping[str, Any], content: Mapping[str, Any]
 ) -> Writer:

@@ -19,7 +19,7 @@ from itemfair.report.rerun import Run, command_line, python_code
 from itemfair.report.sections import describe_cards
 
 
-def page(report: Report, run: Run, item_text: ItemText) -> str:
+def templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("itemfair.report"),
         autoescape=True,
@@ -33,6 +33,11 @@ def page(report: Report, run: Run, item_text: ItemText) -> str:
         "drawn": lambda plot: fig.image(plot.draw(), "svg"),
         "italics": lambda text: Markup(re.sub(r"\*(.+?)\*", r"<i>\1</i>", html.escape(text))),
     }
+    return environment
+
+
+def page(report: Report, run: Run, item_text: ItemText) -> str:
+    environment = templates()
     script = environment.get_template("sort.js").render()
     study = report.study
     return environment.get_template("report.html").render(

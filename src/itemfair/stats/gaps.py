@@ -1,6 +1,6 @@
 """The groups' difference in each item's mean score, by weighted least squares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +29,18 @@ class Gaps:
     @property
     def p(self) -> Floats:
         return student_p(self.estimates / self.standard_errors, self.df)
+
+    def summed(self, bundles: Mask) -> "Gaps":
+        """The gaps in the sums that the rows of `bundles` mark; NaN for a sum of no item."""
+        covariance = bundles @ self.covariance @ bundles.T
+        variances = np.where(bundles.any(axis=1), np.diag(covariance), np.nan)
+        return replace(
+            self,
+            estimates=np.where(bundles, self.estimates, 0).sum(axis=1) + 0 * variances,
+            standard_errors=np.sqrt(np.maximum(variances, 1e-300)),
+            covariance=covariance,
+            item_sds=np.where(bundles, self.item_sds, 0).sum(axis=1),
+        )
 
     def total(self, items: Mask) -> tuple[float, float]:
         """The gap in the sum of `items`, and its standard error."""

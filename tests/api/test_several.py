@@ -1,0 +1,74 @@
+"""Several focal groups, and several methods in one call."""
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import assert_same_numbers, reload
+
+import itemfair
+from itemfair import InputError
+from itemfair.cli import main
+from itemfair.detection.combine import omnibus_table
+
+FOCAL = ["<b>", "other"]
+
+
+@pytest.fixture(scope="module")
+def frame():
+    """Q1 is harder for the first focal group only."""
+    rng = np.random.default_rng(0)
+    frame = itemfair.simulate(4_500, 10, impact=0.3, covariates=2, seed=1).to_frame()
+    groups = np.where(frame["group"] == "focal", rng.choice(FOCAL, 4_500), "reference")
+    slip = (groups == FOCAL[0]) & (rng.random(4_500) < 0.4)
+    return frame.with_columns(group=groups, Q1=frame["Q1"] * ~slip)
+
+
+@pytest.mark.parametrize("verb", [itemfair.analyze, itemfair.dif])
+def test_each_focal_group_gets_the_result_of_its_own_comparison(frame, verb):
+    result = verb(reload(frame, reference="reference", focal=FOCAL))
+    for label in FOCAL:
+        alone = verb(reload(frame, reference="reference", focal=label)).table
+        assert_same_numbers(result.table.filter(focal=label).drop("focal"), alone)
+    assert result.omnibus.filter("flagged")["item"].to_list() == ["Q1"]
+    assert "on 1 of 10 items" in repr(result)
+
+
+def test_the_omnibus_is_simes_test_and_never_clears_a_half_tested_item():
+    p_values = {"a": pl.Series([0.04, 0.01, 0.5, None]), "b": pl.Series([0.045, 0.9, None, None])}
+    table = omnibus_table(p_values, pl.Series(list("wxyz")), "none", 0.05)
+    assert table["p"].to_list() == [0.045, 0.02, 0.5, None]
+    assert table["flagged"].to_list() == [True, True, None, None]
+
+
+def test_several_groups_from_the_command_line(frame, tmp_path):
+    frame.write_csv(path := tmp_path / "answers.csv")
+    roles = ["--items", "Q*", "--group", "group", "--reference", "reference", "--covariates", "x*"]
+    out = tmp_path / "out"
+    assert main(["analyze", str(path), *roles, "--focal", ",".join(FOCAL), "--out", str(out)]) == 0
+    assert pl.read_csv(out / "items.csv").height == 20
+    assert pl.read_csv(out / "omnibus.csv").height == 10
+    overview = (out / "report.html").read_text(encoding="utf-8")
+    assert "&lt;b&gt;" in overview
+    assert 'href="2-other-report.html"' in overview
+    assert (out / "2-other-report.html").exists()
+
+
+def test_several_methods_give_one_table_of_agreement(frame, tmp_path):
+    study = reload(frame, reference="reference", focal=FOCAL[0])
+    result = itemfair.dif(study, method=["latent", "mh", "logistic"], test="uniform")
+    alone = itemfair.dif(study, method="logistic", test="uniform").table
+    assert result.table["logistic_p"].to_list() == alone["p"].to_list()
+    assert result.table["n_flagged", "agree", "favours"].row(0) == (3, True, "reference")
+    flags = result.table["latent_flagged", "mh_flagged", "logistic_flagged"].to_numpy()
+    assert result.table["agree"].to_list() == (flags.all(axis=1) | ~flags.any(axis=1)).tolist()
+    assert "Flagged by every method: Q1" in repr(result)
+    assert (result.save(tmp_path, report=False) / "2-mh-items.csv").exists()
+
+
+def test_an_option_that_none_of_the_methods_takes_is_refused(frame):
+    with pytest.raises(InputError, match="has no option index"):
+        itemfair.dif(
+            reload(frame, reference="reference", focal="other"), method="mh,latent", index="ua"
+        )
+    with pytest.raises(InputError, match="Name one focal group, or one method"):
+        itemfair.dif(reload(frame, reference="reference", focal=FOCAL), method="mh,latent")
