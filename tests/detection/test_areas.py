@@ -5,9 +5,10 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import itemfair
-from itemfair.detection.area_comparison import Comparison, Sample
+from itemfair.detection.area_comparison import Comparison
 from itemfair.detection.area_indices import INDICES
 from itemfair.detection.area_replication import replicate_gaps, replication_test
+from itemfair.detection.group_fits import Sample
 from itemfair.irt.linking import LINKS
 
 

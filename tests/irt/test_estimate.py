@@ -9,8 +9,10 @@ from scipy.special import softmax
 from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
 from itemfair import InputError
-from itemfair.irt.estimate import fit_items, fit_items_given_abilities, influence
+from itemfair.data.study import SurveyDesign
+from itemfair.irt.estimate import fit_items, fit_items_given_abilities
 from itemfair.irt.models import Priors
+from itemfair.irt.sandwich import design_covariance
 from itemfair.irt.scoring import score_abilities
 
 COARSE = np.linspace(-7, 7, 57)
@@ -55,7 +57,11 @@ def test_weights_give_the_sandwich_covariance(model, n_scores, missing):
     vector, logliks = as_function(fit, answers)
     bread = np.linalg.inv(-approx_hess3(vector, lambda v: weights @ logliks(v)))
     effects = approx_fprime(vector, logliks, centered=True) * weights[:, None] @ bread
-    assert_allclose(influence(fit, answers, weights=weights), effects, atol=1e-4)
+    schools = np.arange(400) // 10
+    design = SurveyDesign(weights=weights, clusters=schools)
+    totals = effects.reshape(40, 10, -1).sum(axis=1)
+    clustered = design_covariance([(fit, np.arange(400))], answers, design)
+    assert_allclose(clustered, 40 / 39 * totals.T @ totals, atol=2e-4)
     assert_allclose(fit.covariance, effects.T @ effects, atol=2e-4)
 
 

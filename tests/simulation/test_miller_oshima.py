@@ -7,7 +7,8 @@ import pytest
 import itemfair
 from itemfair.cli import main
 from itemfair.detection.area_baseline import draw_sample
-from itemfair.detection.area_comparison import BILOG_PRIORS, Sample
+from itemfair.detection.area_comparison import BILOG_PRIORS
+from itemfair.detection.group_fits import Sample
 from itemfair.simulation.miller_oshima import (
     PROCEDURES,
     Replication,

@@ -1,7 +1,7 @@
 """`calibrate`: fit an item response model, and its result."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from itemfair.irt.estimate import fit_items
 from itemfair.irt.fit import Fit
 from itemfair.irt.inputs import BLANK_IT, read_groups, read_scores, read_weights, value_error
 from itemfair.irt.models import MODELS, ORDINAL_MODELS, Priors
+from itemfair.irt.sandwich import design_covariance, is_complex
 from itemfair.irt.scoring import score_abilities
 from itemfair.irt.summary import item_columns, parameter_names, repeated_items
 
@@ -25,13 +26,6 @@ if TYPE_CHECKING:
 FEW_ANSWERS = 50
 MAX_PANELS = 120
 EVERYONE = ("everyone",)
-STUDY_FEATURES = (
-    "missing answers",
-    "ordinal items",
-    "weights",
-    "several focal groups",
-    "pretest items",
-)
 TITLES = {"rasch": "Rasch", "graded": "Graded response", "gpcm": "Generalised partial credit"}
 
 
@@ -216,7 +210,7 @@ def calibrate(
     `responses` is a study, or an array or frame with a row a person and a column an item, in which
     NaN or null is a missing answer. `model` is "rasch", "2pl", "3pl", or, for ordinal and mixed
     tests, "graded" or "gpcm". `priors=True` adds priors on slopes and guessing. `weights` are
-    sampling weights, and a study brings its own.
+    sampling weights, and a study brings its own, with its strata, clusters or replicates.
 
     Everyone comes from one normal distribution unless `groups` gives a label a person, or is True
     for the groups of a study. Groups share all item parameters but those of `free_items`.
@@ -237,8 +231,6 @@ def calibrate(
     else:
         items, scores, lowest = study.items, study.responses, 0
         rows, in_score = study.rows, study.in_score
-        if se:
-            study.require("calibrate with se=True", supports=STUDY_FEATURES)
     if model not in ORDINAL_MODELS and scores.max() > 1:
         remedy = (
             f"The {model} model takes two scores, here {lowest} and {lowest + 1}. "
@@ -266,6 +258,10 @@ def calibrate(
         priors=Priors() if priors is True else priors or None,
         se=se,
     )
+    if se and study is not None and is_complex(study.design):
+        design = replace(study.design, weights=weights)
+        covariance = design_covariance([(fit, np.arange(len(scores)))], scores, design, members)
+        fit = replace(fit, covariance=covariance)
     result = Calibration(fit, items, labels, scores, members, rows, in_score, weights is not None)
     if not result.converged:
         remedy = "" if priors or model == "rasch" else " priors=True keeps slopes finite."

@@ -36,7 +36,8 @@ class DifResult(Detection, Reported):
         return dif_report(self)
 
     def call(self) -> tuple[str, dict[str, Any]]:
-        taken = signature(dif).parameters
+        # The latent test reports the model that it chose, and does not take it as an option.
+        taken = set(signature(dif).parameters) - ({"model"} - set(self.method.options))
         return "dif", {name: value for name, value in self.settings.items() if name in taken}
 
     def data_files(self) -> dict[str, Writer]:
@@ -79,6 +80,7 @@ def dif(
     index: str | None = None,
     criterion: str | None = None,
     link: str | None = None,
+    model: str | None = None,
     seed: int | None = None,
     bundles: Bundles | None = None,
 ) -> Any:
@@ -97,8 +99,11 @@ def dif(
         score: A column to match on in place of the total score.
         test: For logistic, the test that flags: "joint" (the default), "uniform" or "nonuniform".
         index: For areas, the index that flags: "sa", "ua", "ssos", "usos", "wssos" or "wusos".
+            For raju, "ua" (the default) or "sa".
         criterion: For areas, "replication" (the default) or the paper's "baseline".
         link: For areas, "mean-sigma", "mean-mean", "haebara", "stocking-lord" or "robust".
+        model: For lord, raju, irt-lr, rmsd and areas: "rasch", "2pl", "3pl", "graded" or "gpcm".
+            The default is "2pl", or "graded" if an item is ordinal.
         seed: For areas, the seed of the simulated cut-offs.
         bundles: For latent, groups of items to test as well: {"algebra": "Q1:Q5"}.
 
@@ -121,6 +126,7 @@ def dif(
         index=index,
         criterion=criterion,
         link=link,
+        model=model,
         seed=seed,
         bundles=bundles,
     )

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from itemfair.cli.output_options import OutputOptions
+from itemfair.cli.recording import recording_analysis
 from itemfair.cli.study_options import StudyOptions
 
 
@@ -25,8 +26,10 @@ def dif(
     index: str | None = None,
     criterion: str | None = None,
     link: str | None = None,
+    model: str | None = None,
     seed: int | None = None,
     bundles: list[str] | None = None,
+    save_spec: Path | None = None,
 ) -> None:
     """Test every item for differential item functioning.
 
@@ -43,10 +46,13 @@ def dif(
         score: A column to match on in place of the total score.
         test: For logistic, the test that flags: joint (the default), uniform or nonuniform.
         index: For areas, the index that flags: sa, ua, ssos, usos, wssos or wusos (the default).
+            For raju, ua (the default) or sa.
         criterion: For areas, replication (the default) or the paper's baseline.
         link: For areas, mean-sigma, mean-mean, haebara, stocking-lord or robust.
+        model: For lord, raju, irt-lr, rmsd and areas: rasch, 2pl, 3pl, graded or gpcm.
         seed: For areas, the seed of the simulated cut-offs.
         bundles: For latent, a group of items to test as well, such as algebra=Q1:Q5. Repeatable.
+        save_spec: A TOML file to write, with which itemfair run repeats this.
     """
     from itemfair.api import dif as api
 
@@ -64,7 +70,9 @@ def dif(
         index=index,
         criterion=criterion,
         link=link,
+        model=model,
         seed=seed,
         bundles=bundles,
     )
-    (output or OutputOptions()).run(file, study, api.FILES, analysis)
+    with recording_analysis(save_spec, "dif", file, study, analysis.keywords, output):
+        (output or OutputOptions()).run(file, study, api.FILES, analysis)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
-from itemfair.detection.area_comparison import Comparison, Sample
+from itemfair.data.study import MISSING
+from itemfair.detection.area_comparison import Comparison
 from itemfair.detection.area_indices import INDICES, item_curves
+from itemfair.detection.group_fits import Calibration, Sample
 from itemfair.irt.draw import draw_answers
 
 _PAIRS = 10
@@ -23,17 +25,25 @@ def simulate_criterion(reference: Sample, name: str, link: str, seed: int) -> fl
     """The criterion for a user who has no second reference sample.
 
     Both baseline samples are drawn from the reference group's curves at that group's size, as in
-    the paper. One pair gives a noisy criterion, so this is the median of several.
+    the paper, and with its blanks. One pair gives a noisy criterion, so this is the median of
+    several.
     """
     rng = np.random.default_rng(seed)
-    parameters = reference.whole.parameters[reference.whole.estimated]
-    parameters = parameters[np.argsort(parameters[:, 1])]
+    items = np.flatnonzero(reference.whole.estimated)
+    items = items[np.argsort(reference.whole.parameters[items, 1])]
+    blank = reference.responses[:, items] == MISSING
+    if blank.any():
+        # In the order of their blanks, so that the order of people cannot matter.
+        blank = blank[np.lexsort(np.packbits(blank, axis=1).T)]
+
+    def calibrate() -> Calibration:
+        answers = draw_sample(reference.whole.parameters[items], len(blank), rng)
+        answers[blank] = MISSING
+        return Sample(answers, reference.priors).whole
+
     criteria = []
     for _ in range(_PAIRS):
-        first, second = (
-            Sample(draw_sample(parameters, len(reference.responses), rng), reference.priors).whole
-            for _ in range(2)
-        )
+        first, second = calibrate(), calibrate()
         comparison = Comparison(first, second, first.estimated & second.estimated, link)
         criteria.append(baseline_criterion(name, comparison.indices[name]))
     return float(np.median(criteria))

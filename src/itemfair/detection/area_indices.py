@@ -14,6 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from itemfair.arrays import Floats
+from itemfair.irt.curves import expected_scores, score_gradients
 
 GRID = np.linspace(-3, 3, 601)
 GRID_STEP = 0.01
@@ -52,15 +53,15 @@ INDICES = {
 
 
 def item_curves(parameters: Floats, abilities: Floats) -> Floats:
-    """The 2PL chance of a right answer, for (..., 2) slopes and intercepts."""
-    return 0.5 + 0.5 * np.tanh(parameters @ _terms(abilities) / 2)
+    """The expected score of 2PL or graded items, for (..., width) slopes and intercepts."""
+    return expected_scores("graded", parameters, abilities)
 
 
-def curve_variances(chances: Floats, covariances: Floats, abilities: Floats) -> Floats:
-    """By the delta method: (p q)^2 x' C x, with x = (ability, 1)."""
-    terms = _terms(abilities)
-    return (chances * (1 - chances)) ** 2 * ((covariances @ terms) * terms).sum(axis=-2)
+def curve_gradients(parameters: Floats, abilities: Floats) -> Floats:
+    return score_gradients("graded", parameters, abilities)
 
 
-def _terms(abilities: Floats) -> Floats:
-    return np.array([abilities, np.ones(len(abilities))])
+def curve_variances(parameters: Floats, covariances: Floats, abilities: Floats) -> Floats:
+    """By the delta method: g' C g, with g the gradient of the curve."""
+    gradients = curve_gradients(parameters, abilities)
+    return ((covariances @ gradients) * gradients).sum(axis=-2)

@@ -6,13 +6,21 @@ included. The chance of a larger index is then integrated over that gap in polar
 that a p-value is not limited to one over the number of draws.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from itemfair.arrays import Floats
 from itemfair.detection.area_comparison import Comparison
-from itemfair.detection.area_indices import GRID, Index, curve_variances, item_curves
+from itemfair.detection.area_indices import (
+    GRID,
+    Index,
+    curve_gradients,
+    curve_variances,
+    item_curves,
+)
+from itemfair.detection.gap_tails import radial_p, unit_gaps
 from itemfair.irt.linking import Link
 
 _FEWEST_DRAWS = 1000
@@ -34,33 +42,33 @@ class NullGaps:
 
     def signed_area_se(self, weights: Floats) -> Floats:
         """By the delta method, for the sum of the gaps on `GRID` with these `weights`."""
-        chances = item_curves(self.common, GRID)
-        gradient = (chances * (1 - chances) * weights) @ np.vander(GRID, 2)
+        gradient = curve_gradients(self.common, GRID) @ weights
         return np.sqrt(np.einsum("ja,jab,jb->j", gradient, self.covariance, gradient))
 
 
 def replicate_gaps(comparison: Comparison, seed: int) -> NullGaps:
     """Draw and relink both groups' parameters around their precision-weighted mean."""
     (reference, focal), covariances = comparison.parameters, comparison.covariances
-    known = np.flatnonzero(np.isfinite(reference + focal).all(axis=1))
-    pull = np.full_like(covariances[0], np.nan)
-    pull[known] = covariances[0, known] @ np.linalg.inv(covariances[:, known].sum(axis=0))
-    common = reference + (pull @ (focal - reference)[:, :, None])[:, :, 0]
+    exists, width = np.isfinite(reference + focal), reference.shape[1]
+    padding = ~exists[:, :, None] * np.eye(width)
+    pull = covariances[0] @ np.linalg.inv(covariances.sum(axis=0) + padding)
+    moves = (pull @ np.nan_to_num(focal - reference)[:, :, None])[:, :, 0]
+    common = np.where(exists, reference + moves, np.nan)
 
     # Random numbers go to items in the order of their estimates, so column order cannot matter.
-    known = known[np.argsort(common[known, 1])]
-    rows = (2 * known[:, None] + np.arange(2)).ravel()
+    order = np.argsort(common[:, 1])
+    rows = (width * order[:, None] + np.arange(width))[exists[order]]
     noise = _standard_draws(2 * len(rows), np.random.default_rng(seed)).reshape(-1, 2, len(rows))
     scale, shift = comparison.link.scale, comparison.link.shift
     centres = (common, Link(1 / scale, -shift / scale).parameters(common))
-    draws = np.full((2, len(noise), *common.shape), np.nan)
+    draws = np.array(centres)[:, None].repeat(len(noise), axis=1)
     for group, calibration in enumerate((comparison.reference, comparison.focal)):
         root = np.linalg.cholesky(calibration.covariance[np.ix_(rows, rows)])
-        errors = (noise[:, group] @ root.T).reshape(len(noise), -1, 2)
-        draws[group][:, known] = centres[group][known] + errors
+        draws[group].reshape(len(noise), -1)[:, rows] += noise[:, group] @ root.T
 
     links = comparison.relink(*draws)
     gaps = (links.parameters(draws[1]) - draws[0])[np.isfinite(links.scale)].transpose(1, 0, 2)
+    gaps = np.nan_to_num(gaps)
     return NullGaps(common, pull, gaps.mT @ gaps / max(gaps.shape[1], 1))
 
 
@@ -81,23 +89,48 @@ def replication_test(
     # An anchor that fixes the link by itself has no gap left to test.
     free = np.trace(null.covariance, axis1=1, axis2=2) > 1e-6 * own_variance
     sizes = np.full((len(observed), len(_ANGLES), len(_RADII)), np.nan)
-    for item in np.flatnonzero(free).tolist():
-        variances, axes = np.linalg.eigh(null.covariance[item])
+    is_ordinal = np.isfinite(null.common[:, 2:]).any(axis=1)
+    for item in np.flatnonzero(free & ~is_ordinal).tolist():
+        variances, axes = np.linalg.eigh(null.covariance[item, :2, :2])
         root = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T
         gaps = _RADII[:, None] * (circle @ root)[:, None, :]
-        reference = null.common[item] - gaps @ null.pull[item].T
+        reference = null.common[item, :2] - gaps @ null.pull[item, :2, :2].T
         chances = item_curves(np.array([reference, reference + gaps]), abilities)
         divisor = _moved_variances(comparison, item, chances) if index.weighted else 1.0
         sizes[item] = np.abs(index.of(chances[1] - chances[0], weights / divisor))
     # The root of a sum of squares grows about linearly with the radius, and so interpolates well.
     sizes = np.maximum.accumulate(sizes, axis=2) ** (1 / index.power)
 
-    low, high = np.zeros(len(observed)), sizes.max(axis=(1, 2))
-    for _ in range(30):
+    # An ordinal item's gap has too many directions for that, so its curve is taken as linear in it.
+    linear = {}
+    for item in np.flatnonzero(free & is_ordinal).tolist():
+        n = int(np.isfinite(null.common[item]).sum())
+        gradients = curve_gradients(null.common[item], abilities)
+        variance = ((comparison.covariances[:, item].sum(axis=0) @ gradients) * gradients).sum(0)
+        gaps = unit_gaps(null.covariance[item, :n, :n]) @ gradients[:n]
+        own = index.of(gaps, weights / (variance + 1e-30) if index.weighted else weights)
+        linear[item] = np.abs(own) ** (1 / index.power), n
+
+    def tail(level: Floats) -> Floats:
+        p = _tail(sizes, level)
+        for item, (own, n) in linear.items():
+            p[item] = radial_p(level[item], own, n)
+        return p
+
+    high = sizes.max(axis=(1, 2))
+    for item, (own, n) in linear.items():
+        high[item] = own.max() * (_RADII[-1] + n**0.5)
+    return tail(np.abs(observed) ** (1 / index.power)), _bisect(tail, alpha, high) ** index.power
+
+
+def _bisect(tail: Callable[[Floats], Floats], alpha: float, high: Floats) -> Floats:
+    """The levels, between 0 and `high`, at which `tail` falls to `alpha`."""
+    low = np.zeros(len(high))
+    for _ in range(24):
         middle = (low + high) / 2
-        too_low = _tail(sizes, middle) > alpha
+        too_low = tail(middle) > alpha
         low, high = np.where(too_low, middle, low), np.where(too_low, high, middle)
-    return _tail(sizes, np.abs(observed) ** (1 / index.power)), high**index.power
+    return high
 
 
 def _moved_variances(comparison: Comparison, item: int, chances: Floats) -> Floats:
@@ -107,8 +140,9 @@ def _moved_variances(comparison: Comparison, item: int, chances: Floats) -> Floa
     fixed would misplace the cut-offs of the weighted indices.
     """
     abilities, shares = comparison.population
-    observed = item_curves(comparison.parameters[:, item, None, None], abilities)
-    variances = curve_variances(observed, comparison.covariances[:, item, None, None], abilities)
+    own = comparison.parameters[:, item, None, None, :2]
+    observed = item_curves(own, abilities)
+    variances = curve_variances(own, comparison.covariances[:, item, None, None, :2, :2], abilities)
 
     def unit_variances(curves: Floats) -> Floats:
         spread = np.maximum(curves * (1 - curves), 1e-12)

@@ -1,4 +1,4 @@
-"""DIF as the area between two groups' 2PL curves, in the schemes of Miller and Oshima (1992)."""
+"""DIF as the area between two groups' item curves, in the schemes of Miller and Oshima (1992)."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -8,23 +8,20 @@ import numpy as np
 from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Study
 from itemfair.detection.area_baseline import simulate_criterion
-from itemfair.detection.area_comparison import BILOG_PRIORS, Comparison, Sample
-from itemfair.detection.area_indices import GRID, INDICES, item_curves
+from itemfair.detection.area_comparison import BILOG_PRIORS, Comparison
+from itemfair.detection.area_indices import GRID, INDICES, curve_gradients, item_curves
 from itemfair.detection.area_replication import replicate_gaps, replication_test
+from itemfair.detection.curve_gaps import AXIS, PLOTTED, size_classes
+from itemfair.detection.group_fits import ANY_ANSWERS, GroupFits, fit_groups
 from itemfair.detection.inflation import expected_inflation
 from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT
 from itemfair.detection.method import PLAIN_SCHEMES, Curves, ItemTests, Method, Options, Procedure
 from itemfair.errors import InputError, check_count, choose
 from itemfair.irt.estimate import fit_items
 from itemfair.irt.linking import LINKS
-from itemfair.irt.models import Priors
 from itemfair.irt.scoring import score_abilities
 
 DEFAULT_LINKS = {"replication": "robust", "baseline": "mean-sigma"}
-FEWEST_ITEMS = 4
-MOST_ITEMS = 600
-_WEAK_PRIORS = Priors(slope_median=1.3, log_slope_sd=1.0)
-_PLOTTED = GRID[::10]
 
 Measures = dict[str, Floats]
 """The indices and what goes with them. Items are on the first axis, NaN where not measured."""
@@ -34,9 +31,7 @@ Measures = dict[str, Floats]
 class _Areas:
     """Both samples, and how to judge them. Without a `baseline` cut-off, items get p-values."""
 
-    study: Study
-    samples: tuple[Sample, Sample]
-    eligible: Mask
+    fits: GroupFits
     index: str
     link: str
     baseline: float | None
@@ -45,7 +40,7 @@ class _Areas:
 
     def relinked(self, anchors: Mask) -> Measures:
         """Candell and Drasgow: keep the calibrations, and link them on the anchors."""
-        reference, focal = self.samples
+        reference, focal = self.fits.samples
         return self.measure(Comparison(reference.whole, focal.whole, anchors, self.link))
 
     def recalibrated(self, anchors: Mask) -> Measures:
@@ -55,8 +50,8 @@ class _Areas:
         stands. A p-value from a link known to be contaminated would be too small, so otherwise
         the item is tested again on the purified link.
         """
-        reference, focal = (sample.on(anchors) for sample in self.samples)
-        removed = self.relinked(anchors if self.baseline is None else self.eligible)
+        reference, focal = (sample.on(anchors) for sample in self.fits.samples)
+        removed = self.relinked(anchors if self.baseline is None else self.fits.eligible)
         if (anchors & reference.estimated & focal.estimated).sum() < 2:
             return removed
         kept = self.measure(Comparison(reference, focal, anchors, self.link))
@@ -72,11 +67,14 @@ class _Areas:
         say all there is about it. Any other item needs each group's own prior in the score, or a
         gap in ability would pass for DIF.
         """
-        responses, groups = self.study.responses[:, anchors], self.study.groups
-        fit = fit_items(responses, groups=groups, priors=self.samples[0].priors, se=False)
+        responses, groups = self.fits.scores.responses[:, anchors], self.fits.study.groups
+        samples = self.fits.samples
+        fit = fit_items(
+            responses, model=self.fits.model, groups=groups, priors=samples[0].priors, se=False
+        )
 
         def given(abilities: Floats) -> Measures:
-            reference, focal = (s.given(abilities[groups == g]) for g, s in enumerate(self.samples))
+            reference, focal = (s.given(abilities[groups == g]) for g, s in enumerate(samples))
             return self.measure(Comparison(reference, focal, anchors, None))
 
         alike, by_group = (score_abilities(fit, responses, groups=g)[0] for g in (None, groups))
@@ -87,7 +85,7 @@ class _Areas:
 
         The other items are then fitted to those purified scores.
         """
-        reference, focal = self.samples
+        reference, focal = self.fits.samples
         purified = Comparison(reference.on(anchors), focal.on(anchors), anchors, self.link)
         kept = self.measure(purified)
         refits = (
@@ -115,11 +113,11 @@ class _Areas:
             "cutoff": cutoff,
             "sa_se": null.signed_area_se(INDICES["sa"].grid_weights()),
             "mean_delta": _mean_delta(comparison),
-            "curves": item_curves(comparison.parameters, _PLOTTED).swapaxes(0, 1),
+            "curves": item_curves(comparison.parameters, PLOTTED).swapaxes(0, 1),
         }
 
     def tests(self, measures: Measures) -> ItemTests:
-        statistic, n_items = measures[self.index], len(self.eligible)
+        statistic, n_items = measures[self.index], len(self.fits.eligible)
         exceeds = None if self.baseline is None else np.abs(statistic) > self.baseline
         # A quarter or more of the weighted squared gap lies on the side that the area does not.
         crossing = measures["wssos"] * np.sign(measures["sa"]) < measures["wusos"] / 2
@@ -130,25 +128,15 @@ class _Areas:
             df=np.full(n_items, np.nan),
             effect=measures["sa"],
             effect_se=measures["sa_se"],
-            sizes=np.array(["A", "B", "C"])[np.digitize(measures["mean_delta"], (1, 1.5))].tolist(),
+            sizes=size_classes(measures["mean_delta"]),
             notes=(),
-            people=np.tile(np.bincount(self.study.groups).astype(float), (n_items, 1)),
-            curves=Curves("ability, on the reference group's scale", _PLOTTED, measures["curves"]),
+            people=self.fits.people,
+            curves=Curves(AXIS, PLOTTED, measures["curves"]),
             crossing=crossing,
             columns={name: measures[name] for name in (*INDICES, "cutoff", "mean_delta")},
         )
-        return replace(tests, notes=self.notes(tests.tested))
-
-    def notes(self, tested: Mask) -> list[str]:
-        notes = []
-        by_group = zip(*(sample.fit.notes() for sample in self.samples), strict=True)
-        for pair, has_test, fitted in zip(by_group, tested, self.eligible, strict=True):
-            labelled = zip(self.study.labels, pair, strict=True)
-            parts = [f"in group {label}, {note}" for label, note in labelled if note]
-            if fitted and not has_test:
-                parts.append("it fixes the link by itself, or its refit failed")
-            notes.append("; ".join(parts))
-        return notes
+        failure = "it fixes the link by itself, or its refit failed"
+        return replace(tests, notes=self.fits.notes(tests.tested, failure))
 
 
 _RETESTS: dict[str, Callable[[_Areas, Mask], Measures]] = {
@@ -166,10 +154,12 @@ def _merge(chosen: Mask, first: Measures, second: Measures) -> Measures:
 def _mean_delta(comparison: Comparison) -> Floats:
     """The mean absolute gap in logits, on the ETS delta scale, where the item gives information."""
     abilities, shares = comparison.population
-    chances = item_curves(comparison.parameters, abilities).mean(axis=0)
-    weights = shares * chances * (1 - chances) + 1e-300
-    gaps = (comparison.parameters[1] - comparison.parameters[0]) @ np.vander(abilities, 2).T
-    return DELTA_PER_LOGIT * (np.abs(gaps) * weights).sum(axis=1) / weights.sum(axis=1)
+    parameters = comparison.parameters
+    rates = curve_gradients(parameters, abilities).mean(axis=0)[:, 1:]
+    weights = shares * (rates + 1e-300)
+    gap = parameters[1] - parameters[0]
+    logits = np.nan_to_num(gap[:, :1, None] * abilities + gap[:, 1:, None])
+    return DELTA_PER_LOGIT * (np.abs(logits) * weights).sum(axis=(1, 2)) / weights.sum(axis=(1, 2))
 
 
 def _prepare(study: Study, options: Options) -> Procedure:
@@ -185,22 +175,17 @@ def _prepare(study: Study, options: Options) -> Procedure:
             "criterion='baseline' gives no p-values, so alpha and adjust do not apply. "
             "Leave them out, or use criterion='replication'."
         )
-    if len(study.items) > MOST_ITEMS:
+    if criterion == "baseline" and study.max_scores.max() > 1:
         raise InputError(
-            f"method='areas' takes at most {MOST_ITEMS} items, and there are "
-            f"{len(study.items):,}. Use another method, or analyse a part of the test at a time."
+            "criterion='baseline' has one cut-off for all items, so it cannot use ordinal items. "
+            "Use criterion='replication'."
         )
-    samples, remarks = _calibrate(study, BILOG_PRIORS if criterion == "baseline" else None)
-    eligible = samples[0].whole.estimated & samples[1].whole.estimated
-    if eligible.sum() < FEWEST_ITEMS:
-        problem = samples[0].fit.problem or samples[1].fit.problem or "too few items vary"
-        raise InputError(
-            f"method='areas' needs {FEWEST_ITEMS} items with 2PL estimates in both groups, and has "
-            f"{eligible.sum()}: {problem}. Use method='mh' or method='logistic'."
-        )
+    priors = BILOG_PRIORS if criterion == "baseline" else None
+    fits = fit_groups(study, "areas", options.model, models=("2pl", "graded"), priors=priors)
+    eligible, remarks = fits.eligible, list(fits.remarks)
     baseline = None
     if criterion == "baseline":
-        baseline = simulate_criterion(samples[0], index, link, seed)
+        baseline = simulate_criterion(fits.samples[0], index, link, seed)
         remarks.append(
             f"The paper's criterion is one cut-off for all items, here {baseline:.3g}, taken from "
             "samples of the reference group's size. It gives no p-values, and the share of fair "
@@ -212,45 +197,31 @@ def _prepare(study: Study, options: Options) -> Procedure:
             "Flags are probably inflated: the groups differ in ability, and Lord's scheme takes "
             "estimated abilities as exact. Use purify='two-stage', or the default, method='latent'."
         )
-    areas = _Areas(study, samples, eligible, index, link, baseline, options.level, seed)
+    areas = _Areas(fits, index, link, baseline, options.level, seed)
     retest = _RETESTS.get(str(options.purify), _Areas.relinked)
 
     def test(anchors: Mask) -> ItemTests:
         run = _Areas.relinked if np.array_equal(anchors, eligible) else retest
         return areas.tests(run(areas, anchors))
 
-    settings = {"index": index, "criterion": criterion, "link": link, "seed": seed}
+    settings = {
+        "model": fits.model,
+        "index": index,
+        "criterion": criterion,
+        "link": link,
+        "seed": seed,
+    }
     if baseline is not None:
         settings |= {"adjust": None, "alpha": None}
     return Procedure(test=test, eligible=eligible, settings=settings, remarks=remarks)
-
-
-def _calibrate(study: Study, priors: Priors | None) -> tuple[tuple[Sample, Sample], list[str]]:
-    """Priors pull a small group further than a large one, so they are a last resort."""
-
-    def calibrate(group: int) -> Sample:
-        try:
-            return Sample(study.responses[study.groups == group], priors)
-        except InputError as error:
-            raise InputError(
-                f"method='areas' cannot calibrate group {study.labels[group]}. {error} "
-                "Use method='mh' or method='logistic'."
-            ) from error
-
-    reference, focal = calibrate(0), calibrate(1)
-    if priors is None and not (reference.fit.converged and focal.fit.converged):
-        problem = reference.fit.problem or focal.fit.problem
-        remark = f"Both groups' slopes were given a weak prior, because without one {problem}."
-        return _calibrate(study, _WEAK_PRIORS)[0], [remark]
-    return (reference, focal), []
 
 
 METHOD = Method(
     title="Area between item curves",
     effect="signed area",
     description=(
-        "A two-parameter logistic model was fitted in each group, the scales were linked, and each "
-        "item was judged by the area between its two curves (Miller & Oshima, 1992)."
+        "The items were calibrated in each group, the scales were linked, and each item was "
+        "judged by the area between its two curves (Miller & Oshima, 1992)."
     ),
     references=(
         "Miller, M. D., & Oshima, T. C. (1992). Effect of sample size, number of biased items, and "
@@ -258,7 +229,8 @@ METHOD = Method(
         "Measurement, 16*(4), 381-388.",
     ),
     prepare=_prepare,
-    options=("index", "criterion", "link", "seed"),
+    options=("model", "index", "criterion", "link", "seed"),
+    supports=ANY_ANSWERS,
     schemes=PLAIN_SCHEMES
     | {"lord": "two-stage", "candell-drasgow": "iterative", "park-lautenschlager": "iterative"},
     default_scheme="two-stage",

@@ -28,6 +28,7 @@ class Options:
     index: str | None = None
     criterion: str | None = None
     link: str | None = None
+    model: str | None = None
     seed: int | None = None
     bundles: Bundles | None = None
 

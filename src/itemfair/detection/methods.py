@@ -11,6 +11,10 @@ METHODS = {
     "mh": "mantel_haenszel",
     "logistic": "logistic",
     "areas": "areas",
+    "lord": "lord",
+    "raju": "raju",
+    "irt-lr": "likelihood_ratio",
+    "rmsd": "rmsd",
 }
 
 

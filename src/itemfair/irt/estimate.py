@@ -53,7 +53,7 @@ def fit_items(
     if weights is None or fit.covariance is None:
         return fit
     meat = np.zeros_like(fit.covariance)
-    for _, positions, scores in _person_scores(fit, answers, members, scaled):
+    for _, positions, scores in person_scores(fit, answers, members, scaled):
         meat[positions[:, None], positions] += scores.T @ scores
     bread = np.nan_to_num(fit.covariance)
     return replace(fit, covariance=np.where(np.isnan(fit.covariance), np.nan, bread @ meat @ bread))
@@ -77,24 +77,6 @@ def fit_items_given_abilities(
     layout = _checked_layout(model, answers, members, weights, (), priors)
     likelihood = FixedAbilityLikelihood(layout, answers, weights, abilities[known].astype(float))
     return _climb(likelihood, _initial(layout, answers, start), se)
-
-
-def influence(
-    fit: Fit, responses: Ints, *, groups: Ints | None = None, weights: Floats | None = None
-) -> Floats:
-    """People x parameters: what each person, weight included, adds to the estimates' error.
-
-    Its cross product is the sandwich covariance. The data must be those that gave `fit`.
-    """
-    answers, members, scaled = as_arrays(responses, groups, weights)
-    bread = fit.inverse_information
-    if bread is None:
-        raise ValueError("This fit was made with se=False, so it has no information matrix.")
-    effects = np.zeros((len(answers), len(bread)))
-    for people, positions, scores in _person_scores(fit, answers, members, scaled):
-        effects[people] = scores @ np.nan_to_num(bread[positions])
-    effects[:, np.isnan(bread.diagonal())] = np.nan
-    return effects
 
 
 def as_arrays(
@@ -227,7 +209,7 @@ def _climb(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
     )
 
 
-def _person_scores(
+def person_scores(
     fit: Fit, answers: Ints, groups: Ints, weights: Floats
 ) -> Iterator[tuple[Ints, Ints, Floats]]:
     """Block by block: people, parameter positions, and the people's weighted gradients."""

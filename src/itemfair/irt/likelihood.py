@@ -101,7 +101,7 @@ class MarginalLikelihood(Likelihood):
         has_sufficient_sum = layout.model != "3pl" and layout.tallies.shape[1] == 2
         self.blocks: list[Block] = []
         for group, people, same_items in booklets(responses, groups, weights):
-            if has_sufficient_sum and same_items:
+            if has_sufficient_sum and same_items and len(people):
                 self.blocks.append(SufficientBlock(layout, group, people, responses, weights))
             else:
                 self.blocks.extend(split(layout, group, people, responses, weights))

@@ -20,10 +20,14 @@ BISQUARE_LIMIT = 3.5
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """Reference ability = `scale` * focal ability + `shift`. NaN where no link exists."""
+    """Reference ability = `scale` * focal ability + `shift`. NaN where no link exists.
+
+    `multiples` are the `shift_multiples` of a model whose intercepts do not all move alike.
+    """
 
     scale: Floats
     shift: Floats
+    multiples: Floats | float = 1.0
 
     def abilities(self, focal: Floats) -> Floats:
         """Shape (..., people), on the reference scale."""
@@ -32,14 +36,19 @@ class Link:
     def parameters(self, focal: Floats) -> Floats:
         """The same curves as functions of reference ability."""
         slopes = focal[..., :1] / self.scale[..., None, None]
-        return np.concatenate([slopes, focal[..., 1:] - slopes * self.shift[..., None, None]], -1)
+        moves = slopes * self.shift[..., None, None] * self.multiples
+        return np.concatenate([slopes, focal[..., 1:] - moves], -1)
+
+    def jacobian(self, width: int) -> Floats:
+        """Of one item's `parameters`: shape (..., 1, width, width)."""
+        jacobian = np.tile(np.eye(width), (*self.scale.shape, 1, 1, 1))
+        jacobian[..., 0, 0] = 1 / self.scale[..., None]
+        jacobian[..., 1:, 0] = -(self.shift / self.scale)[..., None, None] * self.multiples
+        return jacobian
 
     def item_covariances(self, focal: Floats) -> Floats:
         """Shape (..., items, parameters, parameters), taking the link as known."""
-        width = focal.shape[-1]
-        jacobian = np.tile(np.eye(width), (*self.scale.shape, 1, 1, 1))
-        jacobian[..., 0, 0] = 1 / self.scale[..., None]
-        jacobian[..., 1:, 0] = -(self.shift / self.scale)[..., None, None]
+        jacobian = self.jacobian(focal.shape[-1])
         return jacobian @ focal @ jacobian.mT
 
 

@@ -60,7 +60,7 @@ def maximise(likelihood: Likelihood, point: Point) -> Climb:
             step *= likelihood.free
         if np.vdot(step, point.gradient) < TOLERANCE:
             return Climb(point, iteration, arrived=True)
-        higher = _search(likelihood, point, step)
+        higher = search(likelihood, point, step)
         if higher is None:
             if not memory:
                 return Climb(point, iteration, arrived=False)
@@ -74,7 +74,7 @@ def maximise(likelihood: Likelihood, point: Point) -> Climb:
     return Climb(point, MAX_ITERATIONS, arrived=False)
 
 
-def _search(likelihood: Likelihood, point: Point, step: Floats) -> Point | None:
+def search(likelihood: Likelihood, point: Point, step: Floats) -> Point | None:
     """The first point along ever shorter steps that is no lower, rounding error aside."""
     lower, upper = likelihood.layout.limits
     length = 1 / max(1, (np.abs(step) / (1 + 0.5 * np.abs(point.parameters))).max())

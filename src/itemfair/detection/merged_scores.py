@@ -1,0 +1,79 @@
+"""Give each item the same scores in both groups, so that their parameters can be compared."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from itemfair.arrays import Floats, Ints
+from itemfair.data.study import MISSING, Study
+from itemfair.irt.estimate import as_arrays
+from itemfair.irt.layout import lay_out
+
+FEWEST_ANSWERS = 10
+FEWEST_AT_A_SCORE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class MergedScores:
+    """`responses` is blank for an item that cannot be compared, and its note says why.
+
+    `counts` is items x groups x merged scores.
+    """
+
+    responses: Ints
+    counts: Floats
+    notes: list[str]
+
+
+def merge_scores(study: Study) -> MergedScores:
+    """Merge an ordinal score that few people in one group have with its rarer neighbour."""
+    answers, groups, weights = as_arrays(study.responses, study.groups, study.design.weights)
+    layout = lay_out("graded", answers, groups, 1.0 * (weights > 0), range(len(study.items)), None)
+    tallies = layout.tallies[layout.curve.T]
+    responses, merged, notes = study.responses, np.zeros_like(tallies), []
+    for item, counts in enumerate(tallies):
+        starts = _starts(counts)
+        kept = np.add.reduceat(counts, starts, axis=1)
+        merged[item, :, : len(starts)] = kept
+        recoded = np.searchsorted(starts, np.arange(counts.shape[1]), side="right") - 1
+        obstacle = _obstacle(study, counts, kept)
+        notes.append(obstacle or _describe(recoded, counts))
+        if obstacle:
+            recoded[:] = MISSING
+        used = np.arange(int(study.max_scores[item]) + 1)[: len(recoded)]
+        if (recoded[used] != used).any():
+            responses = answers.copy() if responses is study.responses else responses
+            responses[:, item] = np.append(recoded, MISSING)[answers[:, item]]
+    return MergedScores(responses, merged, notes)
+
+
+def _starts(counts: Floats) -> list[int]:
+    """The lowest score of each merged score, from counts of groups x scores."""
+    starts = [0, *np.flatnonzero(counts.any(axis=0))[1:].tolist()]
+    while len(starts) > 2:
+        sizes = np.add.reduceat(counts, starts, axis=1).min(axis=0)
+        rarest = int(sizes.argmin())
+        if sizes[rarest] >= FEWEST_AT_A_SCORE:
+            break
+        below, _, above = np.pad(sizes, 1, constant_values=np.inf)[rarest : rarest + 3]
+        del starts[rarest + int(above < below)]
+    return starts
+
+
+def _obstacle(study: Study, counts: Floats, merged: Floats) -> str:
+    for label, own, kept in zip(study.labels, counts, merged, strict=True):
+        if own.sum() < FEWEST_ANSWERS:
+            return f"in group {label}, {f'only {own.sum():.0f}' if own.any() else 'nobody'} answered it"
+        if np.count_nonzero(kept) < 2:
+            scores = " or ".join(map(str, np.flatnonzero(own)))
+            return f"in group {label}, everyone scored {scores}"
+    return ""
+
+
+def _describe(recoded: Ints, counts: Floats) -> str:
+    given = np.flatnonzero(counts.any(axis=0))
+    runs = [given[recoded[given] == score] for score in np.unique(recoded[given])]
+    spans = [f"{run[0]}-{run[-1]}" for run in runs if len(run) > 1]
+    if spans:
+        return f"rare scores were merged: {', '.join(spans)}"
+    return "scores that nobody has were closed up" * bool(np.ptp(given) >= len(given))
