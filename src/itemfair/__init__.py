@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from itemfair.api.dif import dif as dif
     from itemfair.api.match import match as match
     from itemfair.api.replicate import replicate as replicate
+    from itemfair.batch.plan import plan as plan
+    from itemfair.batch.record import save_spec as save_spec
+    from itemfair.batch.run import run as run
+    from itemfair.batch.validate import validate as validate
     from itemfair.data.load import load as load
     from itemfair.data.study import Study as Study
     from itemfair.matching.full import full_match as full_match
@@ -31,6 +35,10 @@ _HOMES = {
     "dif": "api.dif",
     "load": "data.load",
     "replicate": "api.replicate",
+    "run": "batch.run",
+    "plan": "batch.plan",
+    "save_spec": "batch.record",
+    "validate": "batch.validate",
     "simulate": "simulation.design",
 }
 

@@ -18,6 +18,9 @@ app = App(
 app.command("itemfair.cli.demo:demo", name="demo", help="Analyse a simulated example.")
 app.command("itemfair.cli.analyze:analyze", name="analyze", help="Give every item a verdict.")
 app.command("itemfair.cli.dif:dif", name="dif", help="Test every item for DIF.")
+app.command("itemfair.cli.run:run", name="run", help="Carry out a saved specification.")
+app.command("itemfair.cli.simulate:simulate", name="simulate", help="Run a simulation study.")
+app.command("itemfair.cli.plan:plan", name="plan", help="Find the sample size for a bias.")
 app.command("itemfair.cli.validate:validate", name="validate", help="Simulate the validity grid.")
 app.command("itemfair.cli.replicate:replicate", name="replicate", help="Rerun a published study.")
 

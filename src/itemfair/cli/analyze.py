@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from itemfair.cli.output_options import OutputOptions
+from itemfair.cli.recording import recording_analysis
 from itemfair.cli.study_options import StudyOptions
 
 _BALANCE = Parameter(group=Group.create_ordered("Balancing"))
@@ -51,6 +52,7 @@ def analyze(
     cut_score: float | None = None,
     bundles: list[str] | None = None,
     balancing: BalanceFlags | None = None,
+    save_spec: Path | None = None,
 ) -> None:
     """Give every item a verdict: biased, impact, or neither.
 
@@ -62,6 +64,7 @@ def analyze(
         alpha: The significance level.
         cut_score: The lowest passing total, for pass rates with and without the biased items.
         bundles: A group of items to give a verdict on as well, such as algebra=Q1:Q5. Repeatable.
+        save_spec: A TOML file to write, with which itemfair run repeats this.
     """
     from itemfair.api import analyze as api
 
@@ -75,4 +78,5 @@ def analyze(
         bundles=bundles,
         **asdict(balancing or BalanceFlags()),
     )
-    (output or OutputOptions()).run(file, study, api.FILES, analysis)
+    with recording_analysis(save_spec, "analyze", file, study, analysis.keywords, output):
+        (output or OutputOptions()).run(file, study, api.FILES, analysis)

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -11,10 +11,11 @@ from itemfair.attribution.attribute import attribute
 from itemfair.detection.detect import detect
 from itemfair.detection.method import Options
 from itemfair.errors import InputError, choose
-from itemfair.execution import Progress, run_tasks
+from itemfair.execution import Execution, ExecutionKeywords, Failure, pack, run_tasks, unpack
 from itemfair.matching.options import BalanceOptions
 from itemfair.simulation.design import simulate
 from itemfair.simulation.population import SimulatedStudy
+from itemfair.simulation.rates import rates, shares
 
 ALPHA = 0.05
 METHODS = ("analyze", "wu2017", "dif", "mh", "logistic")
@@ -52,6 +53,8 @@ CELLS: dict[str, dict[str, Any]] = {
     "skewed": _BASE | {"skew": 1.5},
     "square": _BASE | {"square": 0.5},
     "non-uniform": _BASE | {"bias": 0.0, "slope_ratio": 0.6},
+    "survey": _BASE | {"n_items": 42, "biased": 8, "confounded": 5, "schools": 150, "booklets": 7},
+    "five-categories": _cell(1_500, 0.5, 3, 2) | {"n_items": 15, "categories": 5},
 }
 
 
@@ -60,8 +63,8 @@ def run_grid(
     *,
     replications: int = 200,
     seed: int = 1,
-    workers: int | None = None,
-    progress: Progress | None = None,
+    failures: list[Failure] | None = None,
+    **execution: Unpack[ExecutionKeywords],
 ) -> pl.DataFrame:
     """A row a cell, method and measure, with its rate and Monte Carlo error.
 
@@ -78,8 +81,16 @@ def run_grid(
             max(replications // 4, 2) if (CELLS[name]["n_people"] or 0) > _LARGE else replications
         )
     ]
-    outcomes = run_tasks(_replicate, tasks, workers=workers, progress=progress)
-    return _summarise(pl.concat(outcomes, how="diagonal"))
+    outcomes = run_tasks(_packed, tasks, Execution(**execution), name=_name, failures=failures)
+    return _summarise(pl.concat((unpack(rows) for _, rows in outcomes), how="diagonal_relaxed"))
+
+
+def _name(task: tuple[str, int, int]) -> str:
+    return f"{task[0]}, replication {task[1] + 1}"
+
+
+def _packed(task: tuple[str, int, int]) -> list[Any]:
+    return pack(_replicate(task))
 
 
 def _replicate(task: tuple[str, int, int]) -> pl.DataFrame:
@@ -87,13 +98,14 @@ def _replicate(task: tuple[str, int, int]) -> pl.DataFrame:
     name, replication, seed = task
     rng = np.random.default_rng([seed, zlib.crc32(name.encode()), replication])
     study = simulate(**CELLS[name], seed=rng)
-    paper = attribute(study, BalanceOptions(), procedure="wu2017")
     tables = {
         "analyze": _default_analysis(study),
-        "wu2017": paper.table.select("impact_p", p="bias_p"),
         "dif": detect(study, "latent", Options()).table.select("p"),
         **{key: detect(study, key, Options()).table.select("p") for key in METHODS[3:]},
     }
+    if study.design.weights is None and study.max_scores.max() == 1:
+        paper = attribute(study, BalanceOptions(), procedure="wu2017")
+        tables["wu2017"] = paper.table.select("impact_p", p="bias_p")
     return pl.concat(
         [
             table.with_columns(
@@ -124,7 +136,6 @@ def _default_analysis(study: SimulatedStudy) -> pl.DataFrame:
 
 
 def _summarise(rows: pl.DataFrame) -> pl.DataFrame:
-    """Items of one replication are dependent, so errors come from the spread of replications."""
     p, kind = pl.col("p"), pl.col("kind")
     # The level at which the method flags 5% of this cell's clean items.
     fair_level = p.filter(kind == "clean").quantile(ALPHA).over("cell", "method")
@@ -140,16 +151,4 @@ def _summarise(rows: pl.DataFrame) -> pl.DataFrame:
         "unbalanced": pl.col("unbalanced"),
     }
     keys = ["cell", "method"]
-    return (
-        rows.select(*keys, "run", **measures)
-        .group_by(*keys, "run", maintain_order=True)
-        .mean()
-        .unpivot(index=[*keys, "run"], variable_name="measure")
-        .drop_nulls()
-        .group_by(*keys, "measure", maintain_order=True)
-        .agg(
-            rate=pl.col("value").mean(),
-            error=pl.col("value").std() / pl.len().sqrt(),
-            replications=pl.len(),
-        )
-    )
+    return rates(shares(rows, keys, measures).iter_rows(), keys)

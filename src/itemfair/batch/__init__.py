@@ -1,0 +1,1 @@
+"""Saved specifications, and the jobs that call the public verbs many times."""

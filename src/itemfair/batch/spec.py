@@ -1,0 +1,255 @@
+"""The format of a saved specification. The options in its tables are those of the library."""
+
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
+
+import itemfair
+from itemfair.api.saving import Reported
+from itemfair.batch.methods import VERBS, Method, name_methods, verb_options
+from itemfair.batch.options import Accepted, accepted, check_options, unknown_key
+from itemfair.data.key import key_file
+from itemfair.data.load import load
+from itemfair.errors import InputError, choose
+from itemfair.execution import ExecutionKeywords
+from itemfair.simulation.crossed import cross
+from itemfair.simulation.design import simulate
+
+FORMAT = 1
+READING = ("id", "background", "long", "sheet", "encoding", "decimal")
+"""The options of `load` that decide how a file becomes a table, which happens once."""
+
+_CROSSED_METHOD_OPTIONS = ("method", "procedure", "purify")
+_NAME: Accepted = {"name": {str}}
+_LOAD = accepted(load, without=["source"])
+_DESIGN = accepted(simulate, without=["seed"])
+
+Options = dict[str, Any]
+T = TypeVar("T")
+Several = Annotated[list[T], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+
+
+def design_cells(design: Mapping[str, Any]) -> list[Options]:
+    """Every combination of the levels of `design`, checked against `simulate`."""
+    cells = cross(design)
+    for cell in cells:
+        check_options(cell, _DESIGN)
+    return cells
+
+
+def _checked(check: Callable[[Options], object]) -> AfterValidator:
+    def validate(options: Options) -> Options:
+        check(options)
+        return options
+
+    return AfterValidator(validate)
+
+
+def _takes(known: Accepted) -> AfterValidator:
+    return _checked(lambda options: check_options(options, known))
+
+
+def _check_file(options: Options) -> None:
+    check_options(options, _LOAD | _NAME | {"path": {str}})
+    if "path" not in options:
+        raise InputError("path is missing. Name the file.")
+
+
+def _check_comparison(options: Options) -> None:
+    check_options(options, _NAME | _LOAD)
+    if reading := [name for name in READING if name in options]:
+        raise InputError(f"{reading[0]} says how to read a file. Move it to [load] or to the file.")
+
+
+def _variants(options: Options) -> list[Options]:
+    """In a simulation study, a list of methods stands for each of them."""
+    listed = {key: options[key] for key in _CROSSED_METHOD_OPTIONS if key in options}
+    return [options | chosen for chosen in cross(listed)]
+
+
+def _each_takes(verb: str) -> AfterValidator:
+    def check(options: Options) -> None:
+        for each in _variants(options):
+            check_options(each, _NAME | verb_options(verb))
+
+    return _checked(check)
+
+
+class Spec(BaseModel):
+    """What every specification has. Paths in it are relative to the folder that holds it."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    format: int
+    command: str
+    out: str | None = None
+
+    _path: Path | None = PrivateAttr(None)
+
+    def locate(self, name: str | os.PathLike[str]) -> Path:
+        return (self._path.parent if self._path else Path()) / Path(name).expanduser()
+
+    def folder(self, out: str | os.PathLike[str] | None) -> Path:
+        """Where the results go: `out`, the specification's own, or a folder named after it."""
+        if out is not None:
+            return Path(out).expanduser()
+        if self.out is not None:
+            return self.locate(self.out)
+        if self._path is None:
+            raise InputError("Name a folder for the results with out.")
+        return self._path.with_name(f"{self._path.stem}-results")
+
+
+class _WithMethods(Spec):
+    def calls(self) -> list[tuple[str, Options]]:
+        return [(verb, options) for verb in VERBS for options in getattr(self, verb)]
+
+    @property
+    def methods(self) -> list[Method]:
+        return name_methods(self.calls())
+
+    @model_validator(mode="after")
+    def _has_methods(self) -> Self:
+        if not self.methods:
+            raise InputError("Say what to run: add a table [analyze] or [dif], which may be empty.")
+        return self
+
+
+_File = Annotated[
+    Options,
+    BeforeValidator(lambda v: {"path": v} if isinstance(v, str) else v),
+    _checked(_check_file),
+]
+
+
+class AnalysesSpec(_WithMethods):
+    """Every file, value of `by`, comparison and analysis, crossed."""
+
+    files: Annotated[Several[_File], Field(min_length=1)]
+    by: str | None = None
+    load: Annotated[Options, _takes(_LOAD)] = {}
+    comparisons: Several[Annotated[Options, _checked(_check_comparison)]] = []
+    analyze: Several[Annotated[Options, _takes(_NAME | verb_options("analyze"))]] = []
+    dif: Several[Annotated[Options, _takes(_NAME | verb_options("dif"))]] = []
+    save: Annotated[Options, _takes(accepted(Reported.save, without=["self", "folder"]))] = {}
+
+
+class StudySpec(_WithMethods):
+    """A simulation study: the lists of `design` are crossed with each other and `conditions`."""
+
+    replications: Annotated[int, Field(ge=2, le=1_000_000)] = 1000
+    seed: Annotated[int, Field(ge=0)] = 0
+    design: Annotated[Options, _checked(design_cells)] = {}
+    conditions: Several[Annotated[Options, _checked(design_cells)]] = []
+    analyze: Several[Annotated[Options, _each_takes("analyze")]] = []
+    dif: Several[Annotated[Options, _each_takes("dif")]] = []
+
+    def calls(self) -> list[tuple[str, Options]]:
+        return [(verb, each) for verb, options in super().calls() for each in _variants(options)]
+
+
+class CallSpec(Spec):
+    """One call of the library function that `command` names."""
+
+    options: Options = {}
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        execution = list(ExecutionKeywords.__annotations__)
+        try:
+            check_options(self.options, accepted(self.function, without=execution))
+        except InputError as error:
+            raise InputError(f"options: {error}") from error
+        if (needed := _NEEDED.get(self.command)) and needed not in self.options:
+            raise InputError(f"options: {needed} is missing. Add it.")
+        return self
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return getattr(itemfair, self.command)
+
+
+_NEEDED = {"replicate": "paper", "plan": "bias"}
+COMMANDS: dict[str, type[Spec]] = {
+    "run": AnalysesSpec,
+    "simulate": StudySpec,
+    **dict.fromkeys(("replicate", "validate", "plan"), CallSpec),
+}
+
+
+def read_spec(source: Spec | Mapping[str, Any] | str | os.PathLike[str]) -> Spec:
+    """Check a TOML file, or the dictionary that one holds."""
+    if isinstance(source, Spec):
+        return source
+    if isinstance(source, Mapping):
+        return _validated(source, "The specification")
+    path = Path(source).expanduser()
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the name.") from error
+    except ValueError as error:
+        raise InputError(
+            f"{path.name} is not a TOML file in UTF-8: {error}. Text needs straight quotes, and a "
+            "path needs / in place of \\."
+        ) from error
+    spec = _validated(content, path.name)
+    spec._path = path
+    return spec
+
+
+def with_paths(options: Mapping[str, Any], move: Callable[[Any], Any]) -> Options:
+    """The options, with `move` applied to each one that names a file."""
+
+    def names_file(name: str, value: Any) -> bool:
+        if name == "key":
+            return key_file(value) is not None
+        return name in ("path", "background", "item_text") and isinstance(value, str | os.PathLike)
+
+    return {name: move(v) if names_file(name, v) else v for name, v in options.items()}
+
+
+def _validated(content: Mapping[str, Any], name: str) -> Spec:
+    if "format" not in content:
+        raise InputError(f"{name}: format is missing. Make format = {FORMAT} its first line.")
+    if content["format"] != FORMAT:
+        raise InputError(
+            f"{name}: format is {content['format']!r}, and itemfair {itemfair.__version__} reads "
+            f"format = {FORMAT}. Upgrade itemfair if a newer one wrote this."
+        )
+    is_study = "files" not in content and {"design", "conditions", "replications"} & set(content)
+    given = content.get("command", "simulate" if is_study else "run")
+    model = COMMANDS[command := choose(f"{name}: command", given, COMMANDS)]
+    try:
+        return model.model_validate({**content, "command": command})
+    except ValidationError as error:
+        problems = [_describe(problem, model) for problem in error.errors()]
+        raise InputError(f"{name}: {' Also, '.join(problems[:5])}") from None
+
+
+def _describe(problem: Any, model: type[Spec]) -> str:
+    place = "".join(f"[{k + 1}]" if isinstance(k, int) else f".{k}" for k in problem["loc"])[1:]
+    if problem["type"] == "extra_forbidden":
+        return unknown_key(place, list(model.model_fields))
+    if problem["type"] == "missing":
+        return f"{place} is missing. Add it above the first table."
+    if problem["type"] == "value_error":
+        message = str(problem["ctx"]["error"])
+        if misplaced := [key for key in model.model_fields if f"no key {key!r}" in message]:
+            message = f"{misplaced[0]} belongs above the first table. Move it up."
+        return f"in {place}, {message}" if place else message
+    wanted = problem["msg"].replace("Input", "It").replace("dictionary", "table")
+    return f"{place} cannot be {problem['input']!r}. {wanted}."
