@@ -61,9 +61,9 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     anchors = _anchors(study, request)
     scores = rest_scores(study, anchors)
     everyone = np.arange(len(study.items))
-    unmatched, matched = _ordinary(scores), _conditional(study, scores, matching.sets)
-
+    unmatched = _ordinary(scores)
     dif_fit = unmatched([_T, _G, _TG], everyone)
+    matched = _conditional(study, scores, matching.sets, near=dif_fit)
     dif_uniform, dif_nonuniform = _group_terms(unmatched, dif_fit)
     bias_fit = matched([_T, _G, _TG], everyone)
     uniform, nonuniform = _group_terms(matched, bias_fit)
@@ -127,15 +127,22 @@ def _ordinary(scores: RestScores) -> Fitter:
     return fit
 
 
-def _conditional(study: Study, scores: RestScores, sets: Ints) -> Fitter:
+def _conditional(study: Study, scores: RestScores, sets: Ints, near: Fit) -> Fitter:
+    """The fit of all three terms starts from the unmatched one, where that is tame."""
     people = np.flatnonzero(sets >= 0)
     people = people[np.argsort(sets[people], kind="stable")]
     sets, cells = sets[people], scores.cells[people]
     by_item = np.ascontiguousarray(study.responses[people].T)
     samples = [informative_answers(cells + answers, answers, sets) for answers in by_item]
-    return lambda terms, items: fit_conditional(
-        scores.predictors[items][:, :, terms], [samples[item] for item in items]
-    )
+    start = near.coefficients[:, :3]
+    start = np.where(np.abs(start).max(axis=1, keepdims=True) < 3, start, 0)
+
+    def fit(terms: list[int], items: Ints) -> Fit:
+        chosen = [samples[item] for item in items]
+        x = scores.predictors[items][:, :, terms]
+        return fit_conditional(x, chosen, start[items] if len(terms) == 3 else None)
+
+    return fit
 
 
 def _group_terms(fitter: Fitter, fit: Fit) -> tuple[_Term, _Term]:

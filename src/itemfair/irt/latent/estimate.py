@@ -52,6 +52,7 @@ def climb(
     parameters: Floats,
     inverse: Floats | None = None,
     to_beat: float = -np.inf,
+    tolerance: float = _TOLERANCE,
 ) -> Estimate:
     """BFGS from Newton's step. It gives up once the top is clearly below `to_beat`."""
     point = model.evaluate(sample, parameters, curvature=inverse is None)
@@ -61,7 +62,7 @@ def climb(
     for _ in range(_MAX_ITERATIONS):
         step = two_loops(point.gradient, memory, inverse.__matmul__)
         promise = step @ point.gradient
-        if promise < _TOLERANCE:
+        if promise < tolerance:
             return Estimate(model, point, inverse, converged=True)
         if memory and point.value + promise < to_beat:
             break
@@ -118,7 +119,7 @@ def _with_quadrature(model: Model, sample: Sample, parameters: Floats) -> Model:
     most = max(((block.answers >= 0) @ informations[block.items]).max() for block in sample.blocks)
     spacing = 1.3 / max(np.sqrt(1 + most), slopes.max())
     n_nodes = int(np.clip(16 * np.ceil(10 / spacing / 16), 32, _MAX_NODES))
-    return replace(model, n_nodes=n_nodes, n_degrees=4 if most > 4 else 5)
+    return replace(model, n_nodes=n_nodes, n_degrees=3 if most > 8 else 4 if most > 4 else 5)
 
 
 def _search(

@@ -12,6 +12,9 @@ from itemfair.irt.latent.sample import Block, Sample
 from itemfair.irt.optimise import invert
 from itemfair.stats.survey import SumCovariance, degrees_of_freedom
 
+# A large sample's surface is so nearly quadratic that the last, exact Newton step does the rest.
+_TOLERANCE_A_PERSON = 1e-5
+
 
 @dataclass(frozen=True, eq=False)
 class LatentFit:
@@ -66,7 +69,9 @@ def fit_latent(
         assert point.informations is not None
         totals = [np.bincount(each.groups, each.weights) for each in (sample, few)]
         point.informations[:] *= (totals[0] / totals[1])[:, None, None]
-        found = climb(found.model, sample, point.parameters, invert(found.model.information(point)))
+        inverse = invert(found.model.information(point))
+        tolerance = _TOLERANCE_A_PERSON * len(sample.groups)
+        found = climb(found.model, sample, point.parameters, inverse, tolerance=tolerance)
     model, layout = found.model, found.model.layout
     n_people, width = len(sample.groups), layout.n_shared
     companion = np.zeros(n_people) if companion is None else companion

@@ -68,8 +68,8 @@ def integrate(
             rate_changes[j] = rates[j] * ((1 - rise) / _KNEE - rates[j] * (1 - 2 * floor))
 
     terms = np.empty((2 * n_items, 3), dtype=np.int64)
-    chances = np.empty((2 * n_items, n_nodes))
-    posterior, residual, known = np.empty(n_nodes), np.empty(n_nodes), np.empty(n_nodes)
+    misses = np.empty((2 * n_items, n_nodes))
+    posterior, known = np.empty(n_nodes), np.empty(n_nodes)
     basis = np.empty((n_degrees, n_nodes))
     loglik = 0.0
     for i in range(len(answers)):
@@ -89,7 +89,7 @@ def integrate(
                 floor, height = floors[j] * success, 1 - floors[j]
                 for q in range(n_nodes):
                     chance = 1 / (1 + odds * growth[j, success, q])
-                    chances[n_terms, q] = chance
+                    misses[n_terms, q] = 1 - chance
                     posterior[q] *= floor + height * chance
                 terms[n_terms, _ITEM], terms[n_terms, _THRESHOLD] = j, at
                 terms[n_terms, _SUCCESS] = success
@@ -117,18 +117,21 @@ def integrate(
             lucky = floor * terms[t, _SUCCESS]
             if lucky > 0:
                 for q in range(n_nodes):
-                    known[q] = 1 - lucky / (lucky + (1 - lucky) * chances[t, q])
-                    residual[q] = known[q] * (1 - chances[t, q])
-            else:
-                for q in range(n_nodes):
-                    known[q] = 1.0
-                    residual[q] = sign * (1 - chances[t, q])
+                    known[q] = 1 - lucky / (1 - (1 - lucky) * misses[t, q])
             for k in range(n_degrees):
-                level = tilt = guessed = 0.0
-                for q in range(n_nodes):
-                    level += residual[q] * basis[k, q]
-                    tilt += residual[q] * basis[k, q] * nodes[q]
-                    guessed += (1 - known[q] - floor) * basis[k, q]
+                level = tilt = 0.0
+                guessed = -floor * (k == 0)
+                if lucky > 0:
+                    for q in range(n_nodes):
+                        residual = known[q] * misses[t, q] * basis[k, q]
+                        level += residual
+                        tilt += residual * nodes[q]
+                        guessed += (1 - known[q]) * basis[k, q]
+                else:
+                    for q in range(n_nodes):
+                        residual = sign * misses[t, q] * basis[k, q]
+                        level += residual
+                        tilt += residual * nodes[q]
                 projections[k, i, at] += level
                 projections[k, i, slope_at] += tilt
                 for u in range(n_direct):
@@ -140,9 +143,9 @@ def integrate(
 
             flat = tilted = curved = mixed = mixed_tilt = guessing = 0.0
             for q in range(n_nodes):
-                mass, miss = weight * posterior[q], 1 - chances[t, q]
-                doubt = mass * known[q] * (1 - known[q])
-                bend = (mass * known[q] * chances[t, q] - doubt * miss) * miss
+                miss, sure = misses[t, q], known[q] if lucky > 0 else 1.0
+                doubt = weight * posterior[q] * sure * (1 - sure)
+                bend = (weight * posterior[q] * sure * (1 - miss) - doubt * miss) * miss
                 flat += bend
                 tilted += bend * nodes[q]
                 curved += bend * nodes[q] * nodes[q]

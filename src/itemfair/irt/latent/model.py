@@ -51,6 +51,7 @@ class Layout:
         self.shapes = np.arange(self.n_shared - N_SHAPES, self.n_shared)
         gaps = np.arange(self.n_shared, self.size)
         self.shifts, self.slope_gaps, self.shape_gaps = np.split(gaps, [n_items, 2 * n_items])
+        self._columns: dict[bytes, tuple[Ints, Ints]] = {}
         self._spread = np.zeros((self.n_shared, len(gaps)))
         self._spread[self.thresholds, self.threshold_item] = 1
         self._spread[self.slopes, self.slope_gaps - self.n_shared] = 1
@@ -73,9 +74,12 @@ class Layout:
 
     def columns(self, items: Ints) -> tuple[Ints, Ints]:
         """The parameters of some items, and the kernel's table of where each item's begin."""
-        widths = self.widths[items]
-        table = [np.cumsum(widths) - widths, self.n_thresholds[items], self.guesses[items]]
-        return np.append(_runs(self.first[items], widths), self.shapes), np.column_stack(table)
+        if (key := items.tobytes()) not in self._columns:
+            widths = self.widths[items]
+            table = [np.cumsum(widths) - widths, self.n_thresholds[items], self.guesses[items]]
+            columns = np.append(_runs(self.first[items], widths), self.shapes)
+            self._columns[key] = columns, np.column_stack(table)
+        return self._columns[key]
 
 
 @dataclass(frozen=True, eq=False)
