@@ -106,6 +106,11 @@ def test_formulas_in_a_csv_file_become_text_and_numbers_stay_numbers(tmp_path):
     assert path.read_bytes().startswith(b"\xef\xbb\xbf")
 
 
+def test_a_formula_after_a_semicolon_becomes_text(tmp_path):
+    csv_writer(pl.DataFrame({"item": ["a;=1+1;", "a; b"]}))(path := tmp_path / "table.csv")
+    assert pl.read_csv(path)["item"].to_list() == ["a;'=1+1;", "a; b"]
+
+
 def test_results_are_strict_json(tmp_path):
     content = {"table": pl.DataFrame({"x": [np.nan, -np.inf]}), "n": np.int64(3)}
     results_writer("dif", None, {"alpha": 0.05}, content)(tmp_path / "results.json")

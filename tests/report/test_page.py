@@ -105,6 +105,7 @@ def test_the_timss_report_is_under_ten_megabytes(shared, tmp_path):
     assert len(page.source.encode()) < 10_000_000
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_hostile_names_stay_text_in_every_format(tmp_path, saved):
     texts = {HOSTILE_ITEMS[0]: "=1+1 <script>window.ran=1</script>"}
     result = itemfair.analyze(hostile_study())

@@ -11,6 +11,7 @@ from itemfair.detection.counts import band_starts
 from itemfair.detection.latent import LatentTests, pilot_people
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.irt.latent.display import drawn_curves, observed_means
+from itemfair.matching.weights import effective_size
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import sampling_weights
 
@@ -53,9 +54,15 @@ def item_profiles(
         return _latent(study, curves, tests, balancing)
     if curves.people is None:
         return Profiles(curves.axis, curves.points, curves.means, fitted=True)
-    design = study.design
-    complex_sample = (balancing, design.weights, design.clusters, design.replicate_weights)
-    return _observed(study, curves, with_bands=all(part is None for part in complex_sample))
+    design, efficiency = study.design, np.ones(2)
+    if any(
+        part is not None for part in (design.weights, design.clusters, design.replicate_weights)
+    ):
+        return _observed(study, curves, None)
+    if balancing is not None:
+        groups = (balancing[study.groups == group] for group in (0, 1))
+        efficiency = np.array([effective_size(weights) / len(weights) for weights in groups])
+    return _observed(study, curves, efficiency)
 
 
 def effect_intervals(table: pl.DataFrame) -> list[tuple[float | None, float | None]]:
@@ -126,9 +133,10 @@ def _latent(study: Study, curves: Curves, tests: LatentTests, balancing: Floats 
     return Profiles(axis, curves.points, curves.means, True, (low, high), dots)
 
 
-def _observed(study: Study, curves: Curves, *, with_bands: bool) -> Profiles:
+def _observed(study: Study, curves: Curves, efficiency: Floats | None) -> Profiles:
     """Pool neighbouring scores, and give each mean Wilson's 95% interval.
 
+    `efficiency` is each group's effective share of its size, and None where there is no interval.
     An ordinal score varies at most as much as a binary one with its mean, so there it is wide.
     """
     assert curves.people is not None
@@ -143,7 +151,8 @@ def _observed(study: Study, curves: Curves, *, with_bands: bool) -> Profiles:
         means = earned / np.maximum(people, 1e-300)
     means = np.where(people >= FEWEST_PEOPLE, means, np.nan)
     bands = None
-    if with_bands:
+    if efficiency is not None:
+        people = people * efficiency[:, None]
         top, pull = study.max_scores[:, None, None], critical_value(0.05) ** 2 / (people + 1e-9)
         share = (means / top).clip(0, 1)
         centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)

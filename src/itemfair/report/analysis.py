@@ -79,7 +79,8 @@ def headline(result: Attribution) -> str:
     return (
         f"{opening}bias in {biased} of {counted(tested, 'item')}"
         + (f" ({directions})" if biased else "")
-        + f", and impact on {counts['impact']['items']} of {'the other ' * bool(biased)}{tested - biased}."
+        + f", and impact on {counts['impact']['items']} of "
+        + (f"the other {tested - biased}." if biased else f"{tested}.")
         + (f" {counted(untestable, 'item')} could not be tested." if untestable else "")
         + (" The anchors are in doubt." if result.anchors_in_doubt else "")
     )
@@ -191,7 +192,7 @@ def finding_sentence(result: Attribution, row: Row) -> str:
         opening += f" (one of {row['detectable_bias']:.2f} points would probably have shown)"
     if verdict == "impact":
         amount = _amount(result, row, "impact")
-        return f"{opening}, and {favoured} truly does better, by {amount}."
+        return f"{opening}, and {favoured} truly scores higher, by {amount}."
     p = state_p(result.settings, row["impact_p_adjusted"])
     return f"{opening}, and no true difference was found either ({p})."
 

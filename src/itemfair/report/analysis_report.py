@@ -23,6 +23,7 @@ _GUIDE = {
     "hidden if background offsets it, so that a plain DIF test sees nothing. Uniform bias favours "
     "one group throughout, and non-uniform bias changes with ability.",
     "Impact": "A true difference between balanced groups, on an item that is not biased.",
+    "Favours": "The group scores higher. On a symptom scale, that is not an advantage.",
     "Size": "A is negligible, B moderate and C large. A plus favours the focal group.",
     "Covariates": "A covariate that is part of the construct must not be balanced: balancing "
     "reading skill in a reading test removes the very difference that the test should measure. A "
@@ -179,8 +180,8 @@ def _test_section(result: Attribution, profiles: Callable[[], Profiles]) -> list
     gaps = Plot(
         "gap",
         "The gap in total score, and its parts",
-        f"{focal} minus {reference}, out of {counted(level.points, 'point')}, with 95% intervals. "
-        "Bias and impact add up to the balanced gap.",
+        f"Gaps are {focal} minus {reference}, out of {counted(level.points, 'point')}, with 95% "
+        "intervals. Bias and impact add up to the balanced gap.",
         partial(plot_gaps, _gaps(level)),
     )
     plots = [shared.total_plot(result.study, profiles), gaps]

@@ -68,6 +68,8 @@ def results_writer(
 
 def _as_text(column: pl.Expr) -> pl.Expr:
     runs = column.str.contains(_FORMULA_START) & ~column.str.contains(r"^-?\d+(\.\d+)?$")
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
+    column = column.str.replace_all(r"([;\r\n][\s\"]*)([=+\-@])", "${1}'${2}")
     return pl.when(runs).then(pl.lit("'") + column).otherwise(column)
 
 

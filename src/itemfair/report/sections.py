@@ -19,6 +19,7 @@ from itemfair.report.effect_plots import plot_effects
 from itemfair.report.phrases import group_names
 
 MOST_PLOTTED = 30
+_MOST_LISTED = 10
 DIF_IS_NOT_BIAS = (
     "People of equal ability from the two groups score differently on the item. DIF alone is not "
     "bias: the groups also differ in background, and that can be the cause."
@@ -90,8 +91,8 @@ def balance_section(study: Study, design: Matching) -> Section:
         Plot(
             "balance",
             "Covariate balance",
-            f"{focal} minus {reference}, in standard deviations. After balancing, every "
-            f"difference should lie between the limits of ±{MAX_DIFFERENCE}.",
+            f"Differences are {focal} minus {reference}, in standard deviations. After balancing, "
+            f"each should lie between the limits of ±{MAX_DIFFERENCE}.",
             partial(plot_balance, design),
         ),
     ]
@@ -129,9 +130,10 @@ def describe_cards(study: Study, profiles: Profiles) -> str:
         sentences.append(f"Points are observed mean scores of {FEWEST_PEOPLE} or more people.")
     if profiles.bands is not None:
         sentences.append(
-            "Where the bands part, the curves differ at the 5% level, before any adjustment."
+            "Where the bands part, the curves differ at the 5% level; among many items, some do "
+            "so by chance."
             if profiles.fitted
-            else "Bands are their 95% intervals."
+            else "Bands are approximate 95% intervals."
         )
     if study.answers is not None or study.max_scores.max() > 1:
         sentences.append("Percentages are of those who answered, whatever their ability.")
@@ -141,17 +143,16 @@ def describe_cards(study: Study, profiles: Profiles) -> str:
 def anchor_section(history: pl.DataFrame | None, remarks: Iterable[str]) -> list[Section]:
     if history is None or not history["anchor"].any():
         return []
-    rows = [
-        (
-            str(number),
-            str(part["anchor"].sum()),
-            listing(part.filter(~pl.col("anchor"))["item"], 40) or "none",
-            listing(part.filter("suspect")["item"], 40) or "none",
-        )
-        for (number,), part in history.group_by("round", maintain_order=True)
-    ]
-    grid = Grid(("round", "anchors", "left out", "suspect"), rows, numbers=("round", "anchors"))
-    note = "An item is suspect on its unadjusted test. The last round decides."
+    rows, before = [], history["item"].unique(maintain_order=True).to_list()
+    for (number,), part in history.group_by("round", maintain_order=True):
+        anchors = part.filter("anchor")["item"].to_list()
+        left = listing((item for item in before if item not in anchors), _MOST_LISTED)
+        returned = listing((item for item in anchors if item not in before), _MOST_LISTED)
+        rows.append((str(number), str(len(anchors)), left, returned, str(part["suspect"].sum())))
+        before = anchors
+    headers = ("round", "anchors", "taken out", "put back", "suspects")
+    grid = Grid(headers, rows, numbers=("round", "anchors", "suspects"))
+    note = "Suspects are the items that fail the round's unadjusted test. The last round decides."
     opening = "Anchors are the items that are taken to be fair, and by which ability is compared."
     routine = [remark for remark in remarks if remark.startswith(_ROUTINE)]
     table = Table("Purification history", grid, note)

@@ -1,6 +1,7 @@
 """The workbook in which a panel records its decisions. Text is never written as a formula."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from itemfair.report.phrases import printable
 
 DECISIONS = ("Keep", "Revise", "Drop", "Undecided")
 _PANEL_COLUMNS = {"Decision": 12, "Reason": 40, "Reviewer": 16, "Date": 12}
+_HIGHEST_ROW = 409
+_P_FORMAT = '[<0.001]"<.001";0.000'
 _CELL: Mapping[str, Any] = {"valign": "top", "text_wrap": True}
 _HEADING = {**_CELL, "bold": True, "bottom": 2, "bg_color": "#E9ECEF"}
 _WARNING = {**_CELL, "bold": True, "bg_color": "#FFE0B0"}
@@ -34,7 +37,10 @@ def write_workbook(report: Report, item_text: ItemText, path: Path) -> None:
 def _review(book: Any, report: Report, item_text: ItemText) -> None:
     sheet = book.add_worksheet("Review")
     plain, warning = book.add_format(_CELL), book.add_format(_WARNING)
-    effect, p = (book.add_format({**_CELL, "num_format": f}) for f in ("+0.00;-0.00;0.00", "0.000"))
+    effect, p = (
+        book.add_format({**_CELL, "num_format": f, "align": "center"})
+        for f in ("+0.00;-0.00;0.00", _P_FORMAT)
+    )
     to_fill = book.add_format(
         {**_CELL, "bg_color": "#FFFBE6", "border": 1, "border_color": "silver"}
     )
@@ -45,7 +51,7 @@ def _review(book: Any, report: Report, item_text: ItemText) -> None:
         ("Favours", 12, plain),
         ("Size", 7, plain),
         (report.effect[0].upper() + report.effect[1:], 14, effect),
-        ("p", 8, p),
+        ("Deciding p", 10, p),
         ("In words", 60, plain),
         *((heading, width, to_fill) for heading, width in _PANEL_COLUMNS.items()),
     ]
@@ -55,13 +61,16 @@ def _review(book: Any, report: Report, item_text: ItemText) -> None:
     for number, alert in enumerate(report.alerts):
         sheet.merge_range(number, 0, number, len(item_text) + 6, "", warning)
         _write_row(sheet, number, [alert], [warning])
-        sheet.set_row(number, 16 * math.ceil(len(alert) / 110))
+        _fit_row(sheet, number, [alert], [sum(widths[: len(item_text) + 7])])
     top = len(report.alerts)
     _write_row(sheet, top, headings, [book.add_format(_HEADING)] * len(columns))
+    _fit_row(sheet, top, headings, widths)
     for number, entry in enumerate(report.entries, top + 1):
         about = [texts.get(entry.item) for texts in item_text.values()]
         found = [entry.finding, entry.favours, entry.size, entry.effect, entry.p, entry.sentence]
-        _write_row(sheet, number, [entry.item, *about, *found, *[None] * 4], styles)
+        cells = [entry.item, *about, *found, *[None] * len(_PANEL_COLUMNS)]
+        _write_row(sheet, number, cells, styles)
+        _fit_row(sheet, number, cells, widths)
     last, decision = top + len(report.entries), len(columns) - len(_PANEL_COLUMNS)
     choices = {"validate": "list", "source": list(DECISIONS)}
     sheet.data_validation(top + 1, decision, last, decision, choices)
@@ -75,8 +84,9 @@ def _review(book: Any, report: Report, item_text: ItemText) -> None:
 
 def _summary(book: Any, report: Report) -> None:
     sheet = book.add_worksheet("Summary")
-    sheet.set_column(0, 0, 18)
-    sheet.set_column(1, 1, 110)
+    widths = (18, 110)
+    for column, width in enumerate(widths):
+        sheet.set_column(column, column, width)
     styles = [book.add_format({**_CELL, "bold": True}), book.add_format(_CELL)]
     rows = [
         *(("Read this first", alert) for alert in report.alerts),
@@ -84,11 +94,22 @@ def _summary(book: Any, report: Report) -> None:
         *((number, f"{meaning}. {detail}") for number, meaning, detail in report.key_figures),
         *(("", text) for text in report.answer),
         *report.guide.items(),
-        ("Data check", "\n".join(report.study.check)),
+        *(("Data check" * (k == 0), line) for k, line in enumerate(report.study.check)),
         ("Methods", report.methods.text),
     ]
     for number, row in enumerate(rows):
         _write_row(sheet, number, row, styles)
+        _fit_row(sheet, number, row, widths)
+
+
+def _fit_row(sheet: Any, row: int, values: Iterable[Any], widths: Sequence[int]) -> None:
+    """Not every spreadsheet makes a row as high as its wrapped text."""
+    lines = [
+        sum(len(textwrap.wrap(line, width - 2)) or 1 for line in value.splitlines())
+        for value, width in zip(values, widths, strict=True)
+        if isinstance(value, str)
+    ]
+    sheet.set_row(row, min(15 * max(lines) + 4, _HIGHEST_ROW))
 
 
 def _write_row(sheet: Any, row: int, values: Iterable[Any], styles: Sequence[Any]) -> None:
