@@ -27,6 +27,13 @@ def time_r(code, *arguments):
     return _time_peer([os.environ.get("ITEMFAIR_RSCRIPT", "Rscript"), "-e", code, *arguments])
 
 
+def time_whole_r(code, *arguments):
+    """Seconds for the whole R process, start-up included."""
+    start = time.perf_counter()
+    ran = time_r(code, *arguments) is not None
+    return time.perf_counter() - start if ran else None
+
+
 def time_python(code, *arguments):
     """Run Python code that prints its own seconds last. `sys.argv[1:]` holds the arguments."""
     python = os.environ.get("ITEMFAIR_PEER_PYTHON", sys.executable)
