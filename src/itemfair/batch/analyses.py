@@ -216,7 +216,7 @@ def _combine(batch: _Batch, failures: list[Failure]) -> BatchResult:
             continue
         record, table = records[labels], tables[labels]
         flagged, folder = flags(table), f"{SUBFOLDER}/{batch.folder_of(labels).name}"
-        pages = [name for name in ("index.html", DOCUMENTS["html"]) if name in record["files"]]
+        page = DOCUMENTS["html"] if DOCUMENTS["html"] in record["files"] else "items.csv"
         facts = {
             "people": record["people"],
             "items": table["item"].n_unique(),
@@ -225,7 +225,7 @@ def _combine(batch: _Batch, failures: list[Failure]) -> BatchResult:
             "flagged_items": ", ".join(table.filter(flagged)["item"].unique(maintain_order=True)),
             "anchors_in_doubt": record["anchors_in_doubt"],
             "folder": folder,
-            "opens": f"{folder}/{pages[0] if pages else 'items.csv'}",
+            "opens": f"{folder}/{page}",
         }
         rows.append(named(labels) | facts)
     labelled = [

@@ -19,14 +19,14 @@ from typing import Any
 import polars as pl
 
 from itemfair.arrays import Ints
-from itemfair.batch.methods import Method
+from itemfair.batch.methods import Method, method_of, single_results
 from itemfair.data.study import Study
 from itemfair.errors import InputError
 from itemfair.execution import pack
 from itemfair.report.folder import MANIFEST, check_folder, write_folder
 
 RECORD = ".itemfair-analysis.json"
-_PEOPLE = "matching.csv"
+_PEOPLE = "*matching.csv"
 
 Files = dict[str, bytes]
 Record = dict[str, Any]
@@ -58,22 +58,22 @@ def do_job(job: Job) -> tuple[Record, Files]:
         folder = Path(scratch, "result")
         result.save(folder, **save)
         if job.rows is not None:
-            for path in folder.rglob(_PEOPLE):
+            for path in folder.glob(_PEOPLE):
                 _count_rows_as_in_file(path, job.rows)
-        files = {
-            path.relative_to(folder).as_posix(): path.read_bytes()
-            for path in sorted(folder.rglob("*"))
-            if path.is_file() and path.name != MANIFEST
-        }
-    reference, *focal = job.study.labels
-    groups = {"reference": reference, "focal": ", ".join(focal)}
-    missing = [pl.lit(v).alias(k) for k, v in groups.items() if k not in result.table.columns]
+        files = {p.name: p.read_bytes() for p in sorted(folder.iterdir()) if p.name != MANIFEST}
+    singles = single_results(result)
     record = {
         "people": job.study.n_people,
-        "anchors_in_doubt": bool(getattr(result, "anchors_in_doubt", False)),
-        "table": pack(result.table.select(*missing, pl.all())),
+        "anchors_in_doubt": any(each.anchors_in_doubt for each in singles),
+        "table": pack(pl.concat(map(_labelled, singles), how="diagonal_relaxed")),
     }
     return record, files
+
+
+def _labelled(result: Any) -> pl.DataFrame:
+    reference, focal = result.study.labels
+    labels = {"method": method_of(result), "reference": reference, "focal": focal}
+    return result.table.select(*(pl.lit(v).alias(k) for k, v in labels.items()), pl.all())
 
 
 def _count_rows_as_in_file(path: Path, rows: Ints) -> None:
@@ -92,15 +92,9 @@ def folder_name(labels: Iterable[str | None]) -> str:
 
 
 def keep(folder: Path, record: Record, files: Files, inputs: Iterable[str]) -> None:
-    """The record is written with the last of the files, so it never vouches for missing ones."""
     files = {**files, RECORD: json.dumps(record).encode()}
-    for parent in sorted({Path(name).parent for name in files}, reverse=True):
-        writers = {
-            Path(name).name: partial(Path.write_bytes, data=content)
-            for name, content in files.items()
-            if Path(name).parent == parent
-        }
-        write_folder(folder / parent, writers, inputs=inputs)
+    writers = {name: partial(Path.write_bytes, data=content) for name, content in files.items()}
+    write_folder(folder, writers, inputs=inputs)
 
 
 def read_record(folder: Path) -> Record | None:
@@ -120,8 +114,7 @@ def kept(folder: Path, key: str) -> Record | None:
 
 def discard(folder: Path, inputs: Iterable[str]) -> None:
     """Remove what itemfair wrote in `folder`. A file that someone added or edited stays."""
-    for manifest in sorted(folder.rglob(MANIFEST), key=lambda path: -len(path.parts)):
-        with suppress(InputError, OSError):
-            write_folder(manifest.parent, {}, inputs=inputs)
-            manifest.unlink()
-            manifest.parent.rmdir()
+    with suppress(InputError, OSError):
+        write_folder(folder, {}, inputs=inputs)
+        (folder / MANIFEST).unlink()
+        folder.rmdir()

@@ -60,6 +60,17 @@ def check_distinct(things: str, names: Sequence[str]) -> None:
             raise InputError(f"{count} {things} are called {name!r}. Give each its own name.")
 
 
+def single_results(result: Any) -> list[Any]:
+    """The results for one focal group and one method that `result` consists of."""
+    if not hasattr(result, "results"):
+        return [result]
+    return [single for part in result.results.values() for single in single_results(part)]
+
+
+def method_of(result: Any) -> str:
+    return next(result.settings[key] for key in _NAMING if key in result.settings)
+
+
 def flags(table: pl.DataFrame) -> pl.Series:
     """Whether each item was called biased, or flagged for DIF; null where nothing was decided."""
     if "verdict" not in table.columns:

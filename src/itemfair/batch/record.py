@@ -8,6 +8,7 @@ from typing import Any
 
 import tomli_w
 
+from itemfair.batch.methods import method_of, single_results
 from itemfair.batch.spec import FORMAT, read_spec, with_paths
 from itemfair.data.readers import FRAME
 from itemfair.data.source import as_json
@@ -42,8 +43,15 @@ def result_spec(result: Any, **save: Any) -> dict[str, Any]:
     if len(source.paths) == len(source.other_sha256):
         raise InputError(f"A specification names files, and this study came from {source.name}.")
     files = dict(zip(source.other_sha256, source.paths[1:], strict=True))
-    verb, options = result.call()
-    return analysis_spec(verb, source.paths[0], source.options | files, options, save)
+    calls: dict[str, dict[str, Any]] = {}
+    for single in single_results(result):
+        verb, options = single.call()
+        # A setting that differs between focal groups is a default that their data chose.
+        earlier = calls.get(method_of(single), options)
+        calls[method_of(single)] = {k: v for k, v in earlier.items() if options.get(k) == v}
+    first, *others = map(_given, calls.values())
+    content = analysis_spec(verb, source.paths[0], source.options | files, first, save)
+    return content | {verb: [first, *others] if others else first}
 
 
 def spec_text(content: Mapping[str, Any], folder: str | os.PathLike[str] = ".") -> str:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from itemfair.batch.methods import Method, flags
+from itemfair.batch.methods import Method, flags, single_results
 from itemfair.batch.spec import Options, StudySpec, design_cells
 from itemfair.data.names import counted
 from itemfair.errors import InputError, choose
@@ -181,8 +181,7 @@ def _replicate(task: tuple[Any, ...]) -> tuple[list[Any], list[Any]]:
 
 
 def _decide(method: Method, study: SimulatedStudy) -> list[bool | None]:
-    table = method.apply(study).table
-    if sorted(table["item"]) != sorted(study.items):
-        raise InputError("A simulation study needs one decision an item from each method.")
-    decisions = dict(zip(table["item"], flags(table), strict=True))
-    return [decisions[item] for item in study.items]
+    result, *others = single_results(method.apply(study))
+    if others:
+        raise InputError('Name several methods as a list: method = ["mh", "logistic"].')
+    return flags(result.table).to_list()

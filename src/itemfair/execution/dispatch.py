@@ -36,43 +36,60 @@ def as_finished(
         yield from _on_cores(work, tasks, workers)
 
 
+class _Pool:
+    """joblib's process pool, replaced whenever a death has broken it.
+
+    `joblib.Parallel` would give up at the first death, and its pool belongs to the whole program.
+    """
+
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+        self._executor = self._start()
+
+    def _start(self) -> Any:
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        env = {f"{name}_THREADS": "1" for name in _THREAD_COUNTS}
+        return ProcessPoolExecutor(self._workers, timeout=_IDLE_SECONDS, env=env)
+
+    def submit(self, work: Callable[[Any], Any], task: Any) -> Future[Any]:
+        try:
+            return self._executor.submit(attempt, work, task)
+        except BrokenExecutor:
+            self._executor = self._start()
+            return self._executor.submit(attempt, work, task)
+
+    def kill(self) -> None:
+        self._executor.shutdown(kill_workers=True)
+
+
+_IDLE: dict[int, _Pool] = {}
+"""Pools by size, kept for the next call since a process takes seconds to load the libraries."""
+
+
 def _on_cores(
     work: Callable[[Any], Any], tasks: Iterator[tuple[Tag, Any]], workers: int
 ) -> Iterator[tuple[Tag, Any]]:
-    """Uses joblib's pool directly, since `joblib.Parallel` gives up when one process dies."""
-    from joblib.externals.loky import get_reusable_executor
-
     first = list(islice(tasks, workers))
     if not first:
         return
     workers, tasks = len(first), chain(iter(first), tasks)
     del first
-    env = {f"{name}_THREADS": "1" for name in _THREAD_COUNTS}
-
-    def pool() -> Any:
-        """The running pool, or a new one in place of a broken one."""
-        return get_reusable_executor(workers, timeout=_IDLE_SECONDS, env=env)
-
-    def submit(task: Any) -> Future[Any]:
-        try:
-            return pool().submit(attempt, work, task)
-        except BrokenExecutor:
-            return pool().submit(attempt, work, task)
-
+    pool = _IDLE.pop(workers, None) or _Pool(workers)
     running: dict[Future[Any], tuple[Tag, Any]] = {}
     suspects: list[tuple[Tag, Any]] = []
     try:
         while True:
             if not suspects:
                 for tag, task in islice(tasks, 2 * workers - len(running)):
-                    running[submit(task)] = tag, task
+                    running[pool.submit(work, task)] = tag, task
             if not running and not suspects:
                 return
             # A death takes all running tasks with it. Running each alone shows which one kills.
             alone = not running
             if alone:
                 tag, task = suspects.pop()
-                running[submit(task)] = tag, task
+                running[pool.submit(work, task)] = tag, task
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 tag, task = running.pop(future)
                 if not isinstance(future.exception(), BrokenExecutor):
@@ -83,4 +100,6 @@ def _on_cores(
                     suspects.append((tag, task))
     finally:
         if running:
-            pool().shutdown(kill_workers=True)
+            pool.kill()
+        else:
+            _IDLE[workers] = pool

@@ -9,7 +9,6 @@ import itemfair
 from itemfair.data.names import counted
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.folder import Writer
-from itemfair.report.phrases import printable
 
 _COUNTS = ("people", "items", "flagged", "undecided")
 _MOST_ROWS = 60
@@ -39,11 +38,10 @@ def blocks(analyses: pl.DataFrame, labels: Sequence[str], notes: Sequence[str]) 
 
 def page_writer(analyses: pl.DataFrame, labels: Sequence[str], notes: Sequence[str]) -> Writer:
     def write(path: Path) -> None:
-        from jinja2 import Environment, PackageLoader, StrictUndefined
+        from itemfair.report.page import templates
 
-        loader = PackageLoader("itemfair.report")
-        environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-        page = environment.get_template("batch.html").render(
+        template = templates().get_template("batch.html")
+        page = template.render(
             headline=headline(analyses),
             rows=analyses.to_dicts(),
             labels=labels,
@@ -51,6 +49,6 @@ def page_writer(analyses: pl.DataFrame, labels: Sequence[str], notes: Sequence[s
             notes=notes,
             version=itemfair.__version__,
         )
-        path.write_text(printable(page), encoding="utf-8", newline="\n")
+        path.write_text(page, encoding="utf-8", newline="\n")
 
     return write
