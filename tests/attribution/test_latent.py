@@ -190,3 +190,35 @@ def test_real_data_converge_and_ignore_row_order(shared, name, load, options, fl
     assert one[p].null_count() == 0
     assert flagged <= set(one.filter(pl.col(f"{p}_adjusted") < 0.05)["item"])
     assert_same_numbers(one, other)
+
+
+def test_no_item_of_a_large_sparse_pool_takes_over_the_link(shared):
+    study = itemfair.load(
+        shared / "data" / "timss2023_nzl_g8_scored.csv",
+        items="ME*,MQ*",
+        group="ITSEX",
+        focal=1,
+        covariates="BSBG04,BSDGEDUP,BSBG05A,BSBGSLM,BSBGSVM,BSBG16B",
+        categorical="BSDGEDUP",
+        replicates="timss",
+    )
+    result = itemfair.analyze(study)
+    pulls = np.abs(result.bias_tests.comparison.uniform_contrasts[:, :201] - np.eye(201))
+    assert pulls.max() < 0.1
+    assert abs(result.test_level.bias.estimate) < 3 * result.test_level.bias.se
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_short_tests_with_skewed_ability_converge(seed):
+    study = itemfair.simulate(
+        n_reference=2_000,
+        n_focal=60,
+        n_items=3 + seed % 4,
+        skew=2,
+        impact=1,
+        covariates=1,
+        seed=seed,
+    )
+    assert (
+        itemfair.analyze(study).table["dif_p", "bias_p"].null_count().sum_horizontal().item() == 0
+    )

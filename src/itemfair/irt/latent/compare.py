@@ -83,8 +83,8 @@ class Linker:
         self._precisions = np.ones((2, len(shifts)))
         parts = self._contrasts(eligible, own=True)[2:]
         spare = 1 - eligible * self.slopes**2 / (self.slopes[eligible] ** 2).sum()
-        variances = np.array([((part @ fit.by_model) * part).sum(axis=1) for part in parts])
-        self._precisions = np.maximum(spare, 0.05) / np.maximum(variances, 1e-12)
+        variances = np.array([((part @ fit.posterior) * part).sum(axis=1) for part in parts])
+        self._precisions = np.maximum(spare, 0.05) / (variances + 1e-12)
 
     def compare(self, anchors: Mask) -> Comparison:
         gap, stretch, uniform, nonuniform = self._contrasts(anchors, own=False)

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import expit, logit
 
 from itemfair.arrays import Floats
+from itemfair.irt.inverse import invert
 from itemfair.irt.latent.kernel import guessing_value
 from itemfair.irt.latent.model import Layout, Model, Point, weak_prior
 from itemfair.irt.latent.sample import HALVES, Sample
-from itemfair.irt.optimise import invert, two_loops
+from itemfair.irt.optimise import two_loops
 
 # Gradient x step is about the squared distance from the top, in standard errors.
 _TOLERANCE = 1e-3
@@ -108,7 +109,7 @@ def _with_guessing(layout: Layout, plain: Floats) -> Floats:
 def _with_quadrature(model: Model, sample: Sample, parameters: Floats) -> Model:
     """Nodes at most 1.3 posterior SDs and 1.3 logits apart, where the trapezoid rule errs by 1e-5.
 
-    A wider posterior needs more polynomials.
+    A wider posterior needs more polynomials, and a short test can afford them.
     """
     layout = model.layout
     slopes = np.abs(parameters[layout.slopes]) + np.abs(parameters[layout.slope_gaps]) / 2
@@ -119,7 +120,8 @@ def _with_quadrature(model: Model, sample: Sample, parameters: Floats) -> Model:
     most = max(((block.answers >= 0) @ informations[block.items]).max() for block in sample.blocks)
     spacing = 1.3 / max(np.sqrt(1 + most), slopes.max())
     n_nodes = int(np.clip(16 * np.ceil(10 / spacing / 16), 32, _MAX_NODES))
-    return replace(model, n_nodes=n_nodes, n_degrees=3 if most > 8 else 4 if most > 4 else 5)
+    n_degrees = 3 if most > 8 else 4 if most > 4 else 5
+    return replace(model, n_nodes=n_nodes, n_degrees=9 if len(slopes) < 10 else n_degrees)
 
 
 def _search(

@@ -6,10 +6,10 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import SurveyDesign
+from itemfair.irt.inverse import invert
 from itemfair.irt.latent.estimate import climb, estimate
 from itemfair.irt.latent.model import Model
 from itemfair.irt.latent.sample import Block, Sample
-from itemfair.irt.optimise import invert
 from itemfair.stats.survey import SumCovariance, degrees_of_freedom
 
 # A large sample's surface is so nearly quadratic that the last, exact Newton step does the rest.
@@ -22,6 +22,8 @@ class LatentFit:
 
     `by_design` is the sandwich under the survey design, `by_person` the sandwich as if people had
     been sampled one by one, and `by_model` the same with the model's own variance of the gradient.
+    `posterior` is the inverse information, which unlike a sandwich is large wherever the data say
+    little.
     """
 
     model: Model
@@ -31,6 +33,7 @@ class LatentFit:
     by_design: Floats
     by_person: Floats
     by_model: Floats
+    posterior: Floats
     df: float
 
     def standard_errors(self, contrasts: Floats) -> Floats:
@@ -88,7 +91,8 @@ def fit_latent(
     converged = found.converged and inverse is not None
     inverse = found.inverse if inverse is None else inverse
 
-    wanted = inverse[:, np.concatenate([layout.shifts, layout.slope_gaps, layout.slopes])]
+    compared = np.concatenate([layout.shifts, layout.slope_gaps, layout.slopes])
+    wanted = inverse[:, compared]
     reach = np.zeros((2 * width + 1, wanted.shape[1] + 1))
     reach[:-1, :-1] = np.vstack([layout.of_group(wanted, group) for group in (0, 1)])
     reach[-1, -1] = 1
@@ -105,5 +109,6 @@ def fit_latent(
         by_design=reach.T @ sums.covariance() @ reach,
         by_person=by_person,
         by_model=by_model,
+        posterior=np.pad(wanted[compared], (0, 1)),
         df=degrees_of_freedom(design),
     )

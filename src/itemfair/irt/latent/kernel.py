@@ -171,17 +171,21 @@ def integrate(
                 for u in range(n_direct):
                     complete[slope_at + 1 + u, guess_at] += mixed * background[i, u]
 
+        at = len(values) - len(shapes)
         for s in range(len(shapes)):
-            at = len(values) - len(shapes) + s
             for k in range(n_degrees):
                 level = 0.0
                 for q in range(n_nodes):
                     level += shapes[s, q] * basis[k, q]
-                projections[k, i, at] = level
-                complete[at, at] += weight * level * level
+                projections[k, i, at + s] = level
             # The shapes are less like polynomials, so what the projections miss is taken off here.
-            for q in range(n_nodes):
-                complete[at, at] -= weight * shapes[s, q] ** 2 * posterior[q]
+            for other in range(s + 1 if n_degrees > 1 else 0):
+                missed = 0.0
+                for q in range(n_nodes):
+                    missed += shapes[s, q] * shapes[other, q] * posterior[q]
+                for k in range(n_degrees):
+                    missed -= projections[k, i, at + s] * projections[k, i, at + other]
+                complete[at + other, at + s] -= weight * missed
     return loglik
 
 
