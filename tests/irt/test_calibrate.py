@@ -162,8 +162,14 @@ def test_a_study_brings_its_weights_groups_and_pretest_items():
     same_but_for_item6 = (ANSWERS[:, :5] == 1).all(axis=1) & (HALVES == "boys")
     assert len(set(ANSWERS[same_but_for_item6, 5])) == 2
     assert np.ptp(result.abilities["ability"].to_numpy()[same_but_for_item6]) < 1e-12
-    with pytest.raises(itemfair.InputError, match="clusters"):
-        itemfair.calibrate(itemfair.load(frame, **options, cluster="school"))
+
+
+def test_copies_of_a_person_in_one_cluster_do_not_shrink_the_errors():
+    frame = pd.DataFrame(ANSWERS, columns=NAMES).assign(sex=HALVES, school=range(400))
+    options = {"items": NAMES, "group": "sex", "focal": "girls", "cluster": "school"}
+    copies = itemfair.calibrate(itemfair.load(pd.concat([frame] * 3), **options), groups=True)
+    once = itemfair.calibrate(ANSWERS, weights=np.ones(400), groups=HALVES)
+    np.testing.assert_allclose(copies.covariance, once.covariance * 400 / 399, atol=1e-4)
 
 
 def test_names_stay_text_in_print_and_plot():

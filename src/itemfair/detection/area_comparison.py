@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from itemfair.arrays import Floats
+from itemfair.arrays import Floats, Mask
 from itemfair.detection.area_indices import GRID, INDICES, curve_variances, item_curves
 from itemfair.detection.linked import Linked
 from itemfair.irt.models import Priors
@@ -16,6 +16,25 @@ _ABILITY_BIN = 0.1
 
 class Comparison(Linked):
     """The area indices of two calibrations, and the abilities that weight them."""
+
+    @cached_property
+    def pull(self) -> Floats:
+        """Times an item's gap, this is the way from its reference estimate to `common`."""
+        padding = np.isnan(self.parameters.sum(axis=0))[:, :, None] * np.eye(
+            self.parameters.shape[2]
+        )
+        return self.covariances[0] @ np.linalg.inv(self.covariances.sum(axis=0) + padding)
+
+    @cached_property
+    def common(self) -> Floats:
+        """The precision-weighted mean of both groups' parameters."""
+        reference, focal = self.parameters
+        moves = (self.pull @ np.nan_to_num(focal - reference)[:, :, None])[:, :, 0]
+        return np.where(np.isnan(focal), np.nan, reference + moves)
+
+    @property
+    def is_ordinal(self) -> Mask:
+        return np.isfinite(self.common[:, 2:]).any(axis=1)
 
     @cached_property
     def population(self) -> tuple[Floats, Floats]:
@@ -31,7 +50,9 @@ class Comparison(Linked):
     def indices(self) -> dict[str, Floats]:
         abilities, shares = self.population
         on_grid, at_people = (item_curves(self.parameters, x) for x in (GRID, abilities))
-        variances = curve_variances(self.parameters, self.covariances, abilities).sum(axis=0)
+        # One sparse threshold can make an ordinal item's own variance far too small.
+        at = np.where(self.is_ordinal[:, None], self.common, self.parameters)
+        variances = curve_variances(at, self.covariances, abilities).sum(axis=0)
         precision = shares / (variances + 1e-30)
         grid_gaps, people_gaps = on_grid[1] - on_grid[0], at_people[1] - at_people[0]
         return {

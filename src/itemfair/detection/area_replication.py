@@ -48,12 +48,8 @@ class NullGaps:
 
 def replicate_gaps(comparison: Comparison, seed: int) -> NullGaps:
     """Draw and relink both groups' parameters around their precision-weighted mean."""
-    (reference, focal), covariances = comparison.parameters, comparison.covariances
-    exists, width = np.isfinite(reference + focal), reference.shape[1]
-    padding = ~exists[:, :, None] * np.eye(width)
-    pull = covariances[0] @ np.linalg.inv(covariances.sum(axis=0) + padding)
-    moves = (pull @ np.nan_to_num(focal - reference)[:, :, None])[:, :, 0]
-    common = np.where(exists, reference + moves, np.nan)
+    common = comparison.common
+    exists, width = np.isfinite(common), common.shape[1]
 
     # Random numbers go to items in the order of their estimates, so column order cannot matter.
     order = np.argsort(common[:, 1])
@@ -69,7 +65,7 @@ def replicate_gaps(comparison: Comparison, seed: int) -> NullGaps:
     links = comparison.relink(*draws)
     gaps = (links.parameters(draws[1]) - draws[0])[np.isfinite(links.scale)].transpose(1, 0, 2)
     gaps = np.nan_to_num(gaps)
-    return NullGaps(common, pull, gaps.mT @ gaps / max(gaps.shape[1], 1))
+    return NullGaps(common, comparison.pull, gaps.mT @ gaps / max(gaps.shape[1], 1))
 
 
 def replication_test(
@@ -89,7 +85,7 @@ def replication_test(
     # An anchor that fixes the link by itself has no gap left to test.
     free = np.trace(null.covariance, axis1=1, axis2=2) > 1e-6 * own_variance
     sizes = np.full((len(observed), len(_ANGLES), len(_RADII)), np.nan)
-    is_ordinal = np.isfinite(null.common[:, 2:]).any(axis=1)
+    is_ordinal = comparison.is_ordinal
     for item in np.flatnonzero(free & ~is_ordinal).tolist():
         variances, axes = np.linalg.eigh(null.covariance[item, :2, :2])
         root = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T
@@ -106,7 +102,8 @@ def replication_test(
     for item in np.flatnonzero(free & is_ordinal).tolist():
         n = int(np.isfinite(null.common[item]).sum())
         gradients = curve_gradients(null.common[item], abilities)
-        variance = ((comparison.covariances[:, item].sum(axis=0) @ gradients) * gradients).sum(0)
+        covariance = comparison.covariances[:, item].sum(axis=0)
+        variance = curve_variances(null.common[item], covariance, abilities)
         gaps = unit_gaps(null.covariance[item, :n, :n]) @ gradients[:n]
         own = index.of(gaps, weights / (variance + 1e-30) if index.weighted else weights)
         linear[item] = np.abs(own) ** (1 / index.power), n

@@ -9,7 +9,7 @@ from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Study
 from itemfair.detection.area_baseline import simulate_criterion
 from itemfair.detection.area_comparison import BILOG_PRIORS, Comparison
-from itemfair.detection.area_indices import GRID, INDICES, curve_gradients, item_curves
+from itemfair.detection.area_indices import INDICES, curve_gradients, item_curves
 from itemfair.detection.area_replication import replicate_gaps, replication_test
 from itemfair.detection.curve_gaps import AXIS, PLOTTED, size_classes
 from itemfair.detection.group_fits import ANY_ANSWERS, GroupFits, fit_groups

@@ -11,12 +11,12 @@ _ANGLES = 180
 _DIRECTIONS = 1500
 
 
-def wald_p(statistic: Floats, n_parameters: Floats, df: float) -> Floats:
+def wald_p(statistic: float, n_parameters: int, df: float) -> float:
     """Chi-square, or on a design's `df` the F test W (df - k + 1) / (df k) on k and df - k + 1."""
     if np.isinf(df):
-        return chdtrc(n_parameters, statistic)
+        return float(chdtrc(n_parameters, statistic))
     left = df - n_parameters + 1
-    return fdtrc(n_parameters, left, statistic * left / (df * n_parameters))
+    return float(fdtrc(n_parameters, left, statistic * left / (df * n_parameters)))
 
 
 def unit_gaps(covariance: Floats) -> Floats:

@@ -153,7 +153,7 @@ class GroupFits:
         )
 
     def notes(self, tested: Mask, failure: str | list[str]) -> list[str]:
-        """What a reader must know of each item. `failure` explains one with estimates and no test."""
+        """Each item's note. `failure` explains an item that has estimates and no test."""
         return [
             "; ".join(filter(None, [reason * bool(estimated and not has_test), note]))
             for note, estimated, has_test, reason in zip(

@@ -36,7 +36,8 @@ def _tests(fits: GroupFits, anchors: Mask) -> ItemTests:
                 parameters[:, item] = np.where(exists[item], ratio.parameters, np.nan)
                 covariance[item][np.ix_(compared[item], compared[item])] = ratio.covariance
     df = np.where(np.isnan(statistic), np.nan, compared.sum(axis=1))
-    gaps = Gaps(parameters, covariance, compared & (df > 0)[:, None], baseline, failure)
+    compared &= (df > 0)[:, None]
+    gaps = Gaps(parameters, covariance, compared, baseline, failure, np.full(n_items, np.inf))
     return item_tests(fits, gaps, statistic=statistic, p=chi_square_p(statistic, df), df=df)
 
 

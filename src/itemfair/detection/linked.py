@@ -12,7 +12,7 @@ from itemfair.irt.fit import Fit
 from itemfair.irt.linking import Link, link
 from itemfair.irt.models import GUESSING, SLOPE
 from itemfair.irt.sandwich import design_covariance, is_complex
-from itemfair.stats.survey import degrees_of_freedom
+from itemfair.stats.survey import degrees_of_freedom, sampling_weights
 
 LONE_ANCHOR = "the only anchor has nothing to be compared with"
 NO_LINK = "the groups could not be put on one scale with these anchors"
@@ -58,7 +58,7 @@ class Gaps:
 
     `compared` marks the parameters that may differ: none for an item without a test, whose
     `failure` says why. `scale` is the fit that gives the groups' distributions, and `df` the
-    degrees of freedom of the covariance.
+    degrees of freedom of each covariance, which are infinite if it comes from the model.
     """
 
     parameters: Floats
@@ -66,7 +66,7 @@ class Gaps:
     compared: Mask
     scale: Fit
     failure: list[str]
-    df: float = np.inf
+    df: Floats
 
     @property
     def tested(self) -> list[int]:
@@ -89,7 +89,7 @@ class Linker:
 
     def __init__(self, fits: GroupFits) -> None:
         self.fits, design = fits, fits.study.design
-        self._design_based = None
+        self._design_based, self._df = None, np.full(len(fits.estimated), np.inf)
         if design.weights is not None or is_complex(design):
             fitted = [
                 (sample.fit, np.flatnonzero(fits.study.groups == group))
@@ -99,6 +99,7 @@ class Linker:
             focal = np.where(focal < 0, -1, focal + fitted[0][0].n_parameters)
             joint = np.nan_to_num(design_covariance(fitted, fits.scores.responses, design))
             self._design_based = rows_and_columns(joint, np.append(reference, focal))
+            self._df = _item_df(fits)
 
     def gaps(self, anchors: Mask) -> Gaps:
         fits, scale = self.fits, self.fits.together(anchors)
@@ -138,18 +139,40 @@ class Linker:
         if fits.model == "3pl":
             parameters, covariance = _equal_guessing(linked, covariance)
             exists[:, GUESSING] = False
-        df = degrees_of_freedom(fits.study.design)
         failure = np.select(
             [
                 np.full(n_items, not scale.converged),
                 anchors & (anchors.sum() == 1),
-                exists.sum(1) > df,
+                exists.sum(1) > self._df,
             ],
             [NO_LINK, LONE_ANCHOR, "it has more parameters than the design has degrees of freedom"],
             "",
         )
         compared = exists & (failure == "")[:, None]
-        return Gaps(parameters, covariance, compared, scale, failure.tolist(), df)
+        return Gaps(parameters, covariance, compared, scale, failure.tolist(), self._df)
+
+
+def _item_df(fits: GroupFits) -> Floats:
+    """The design's degrees of freedom, or Welch's if few of its units answered the item.
+
+    A small group, or one that sits in a few schools, gives a covariance from few totals. Units are
+    clusters or else people, and each group's number of them is Kish's effective one.
+    """
+    study, design = fits.study, fits.study.design
+    weights = sampling_weights(design, study.n_people)
+    units = np.full((2, len(study.items)), 2.0)
+    for group, sample in enumerate(fits.samples):
+        people = study.groups == group
+        own, clusters = (
+            weights[people],
+            None if design.clusters is None else design.clusters[people],
+        )
+        for item in np.flatnonzero(fits.estimated):
+            totals = own * (sample.responses[:, item] >= 0)
+            totals = totals if clusters is None else np.bincount(clusters, totals)
+            units[group, item] = totals.sum() ** 2 / (totals @ totals)
+    welch = (1 / units).sum(axis=0) ** 2 / (units**-2 / np.maximum(units - 1, 1e-9)).sum(axis=0)
+    return np.minimum(welch, degrees_of_freedom(design))
 
 
 def _equal_guessing(linked: Linked, covariance: Floats) -> tuple[Floats, Floats]:
@@ -158,4 +181,4 @@ def _equal_guessing(linked: Linked, covariance: Floats) -> tuple[Floats, Floats]
     pull = with_guessing / (with_guessing[..., GUESSING, None].sum(axis=0) + 1e-300)
     gap = parameters[1, :, GUESSING, None] - parameters[0, :, GUESSING, None]
     step = np.eye(3) - pull.sum(axis=0)[:, :, None] * np.eye(3)[GUESSING]
-    return parameters + [pull[0] * gap, -pull[1] * gap], step @ covariance @ step.mT
+    return parameters + np.array([pull[0], -pull[1]]) * gap, step @ covariance @ step.mT

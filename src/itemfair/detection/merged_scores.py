@@ -63,7 +63,8 @@ def _starts(counts: Floats) -> list[int]:
 def _obstacle(study: Study, counts: Floats, merged: Floats) -> str:
     for label, own, kept in zip(study.labels, counts, merged, strict=True):
         if own.sum() < FEWEST_ANSWERS:
-            return f"in group {label}, {f'only {own.sum():.0f}' if own.any() else 'nobody'} answered it"
+            who = f"only {own.sum():.0f}" if own.any() else "nobody"
+            return f"in group {label}, {who} answered it"
         if np.count_nonzero(kept) < 2:
             scores = " or ".join(map(str, np.flatnonzero(own)))
             return f"in group {label}, everyone scored {scores}"

@@ -56,8 +56,8 @@ def _areas(gaps: Gaps, item: int, model: str) -> tuple[float, ...]:
     signed, se = to_signed @ gap, np.sqrt(to_signed @ covariance @ to_signed)
     unsigned = float(unsigned_area(linear @ gap))
     sizes = unsigned_area(unit_gaps(covariance) @ linear.T)
-    signed_p = float(student_p(signed / se, gaps.df))
-    return signed, se, signed_p, unsigned, radial_p(unsigned, sizes, len(gap), gaps.df)
+    signed_p = float(student_p(signed / se, gaps.df[item]))
+    return signed, se, signed_p, unsigned, radial_p(unsigned, sizes, len(gap), gaps.df[item])
 
 
 def _tests(linker: Linker, anchors: Mask, index: str) -> ItemTests:

@@ -70,7 +70,8 @@ def _tests(linker: Linker, anchors: Mask, plain: Floats) -> ItemTests:
     for item in gaps.tested:
         own, units = gaps.compared[item], unit_gaps(gaps.of(item)[1])
         sizes = ((units @ forms[:, item][:, own][:, :, own]) * units).sum(axis=2).max(axis=0)
-        p[item] = radial_p(squares[:, item].max() ** 0.5, np.abs(sizes) ** 0.5, own.sum(), gaps.df)
+        observed = squares[:, item].max() ** 0.5
+        p[item] = radial_p(observed, np.abs(sizes) ** 0.5, own.sum(), gaps.df[item])
     noise = np.einsum("gjmn,jmn->gj", forms, gaps.covariance)
     corrected = np.sqrt(np.maximum(squares - noise, 0))
     columns = {

@@ -7,7 +7,7 @@ score. An item whose slope is NaN gives NaN.
 import numpy as np
 
 from itemfair.arrays import Floats
-from itemfair.irt.models import GUESSING, INTERCEPT, SLOPE
+from itemfair.irt.models import GUESSING, INTERCEPT, SLOPE, tabulate
 
 
 def shift_multiples(model: str, width: int) -> Floats:
@@ -48,6 +48,16 @@ def score_gradients(model: str, parameters: Floats, abilities: Floats) -> Floats
             gradients[..., score, :] = np.nan_to_num(spread) if score > 1 else spread
     gradients[..., SLOPE, :] = abilities * (shift_multiples(model, width) @ gradients[..., 1:, :])
     return gradients
+
+
+def item_information(model: str, parameters: Floats, abilities: Floats, shares: Floats) -> Floats:
+    """Items x width x width: one answer's information, from people of known `abilities`."""
+    n_scores = 2 if model == "3pl" else parameters.shape[1]
+    observed = np.isfinite(parameters[:, :n_scores])
+    first_row = n_scores * np.arange(len(parameters) + 1)
+    log_p, scores = tabulate(model, np.nan_to_num(parameters), observed, first_row, abilities)
+    by_row = (scores * (np.exp(log_p) * shares)[:, None]) @ scores.mT
+    return np.add.reduceat(by_row, first_row[:-1])
 
 
 def _at_least(parameters: Floats, score: int, abilities: Floats) -> Floats:

@@ -190,12 +190,15 @@ def _climb(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
         interior = likelihood.free & ~at_limit & ~runaway[:, None]
         inside = layout.position[interior]
         least = np.einsum("umm->um", np.linalg.inv(own_curvature(climb.point, interior)))[interior]
-        covariance = np.full_like(information, np.nan)
-        inverse = invert(information[inside[:, None], inside])
-        if inverse is None or np.any(inverse.diagonal() > MAX_INFLATION * least):
-            problem = problem or "the data do not determine all parameters"
-        elif climb.arrived:
-            covariance[inside[:, None], inside] = inverse
+        is_whole, square = len(inside) == len(information), np.ix_(inside, inside)
+        covariance = invert(information if is_whole else information[square])
+        if covariance is None or np.any(covariance.diagonal() > MAX_INFLATION * least):
+            problem, covariance = problem or "the data do not determine all parameters", None
+        if covariance is None or not climb.arrived:
+            covariance = np.full_like(information, np.nan)
+        elif not is_whole:
+            inverse, covariance = covariance, np.full_like(information, np.nan)
+            covariance[square] = inverse
     return Fit(
         layout=layout,
         estimates=estimates,

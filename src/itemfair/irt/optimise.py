@@ -9,9 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri, dpotrs
+from scipy.linalg.lapack import dpotrf, dpotrs
 
 from itemfair.arrays import Floats, Mask
+from itemfair.irt.inverse import invert_by_blocks, invert_whole, narrow_envelope
 from itemfair.irt.likelihood import Likelihood, Point, block_diagonal
 
 TOLERANCE = 1e-7
@@ -146,10 +147,5 @@ def _newton_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver
 
 def invert(information: Floats) -> Floats | None:
     """The inverse of a positive definite matrix, and None for any other."""
-    if not information.size:
-        return information
-    factor, failed = dpotrf(information, lower=True)
-    if failed:
-        return None
-    lower = dpotri(factor, lower=True, overwrite_c=True)[0]
-    return lower + np.tril(lower, -1).T
+    first = narrow_envelope(information)
+    return invert_whole(information) if first is None else invert_by_blocks(information, first)

@@ -6,11 +6,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from itemfair.arrays import Floats
-from itemfair.irt.inverse import invert
 from itemfair.irt.latent.kernel import guessing_value
 from itemfair.irt.latent.model import Layout, Model, Point, weak_prior
 from itemfair.irt.latent.sample import HALVES, Sample
-from itemfair.irt.optimise import two_loops
+from itemfair.irt.optimise import invert, two_loops
 
 # Gradient x step is about the squared distance from the top, in standard errors.
 _TOLERANCE = 1e-3

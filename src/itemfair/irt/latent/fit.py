@@ -6,10 +6,10 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import SurveyDesign
-from itemfair.irt.inverse import invert
 from itemfair.irt.latent.estimate import climb, estimate
 from itemfair.irt.latent.model import Model
 from itemfair.irt.latent.sample import Block, Sample
+from itemfair.irt.optimise import invert
 from itemfair.stats.survey import SumCovariance, degrees_of_freedom
 
 # A large sample's surface is so nearly quadratic that the last, exact Newton step does the rest.
