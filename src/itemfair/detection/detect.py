@@ -50,6 +50,7 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
     study.require(f"method={name!r}", supports=method.supports)
 
     procedure = method.prepare(study, replace(options, purify=scheme))
+    method = procedure.variant or method
     fixed = _fixed_anchors(study, procedure, options)
     min_anchors = _min_anchors(procedure, options)
     outcome = purify(

@@ -4,14 +4,15 @@ A score measures ability with error, so people of equal score from groups of une
 differ, and that difference leaks into every item's group term.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from itemfair.arrays import Floats
+from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import Study
-from itemfair.detection.counts import count_by_stratum, total_scores
+from itemfair.detection.counts import CountTable, count_by_stratum, total_scores
 
 TOLERATED = 1.5
 """Flags count as inflated once fair items are expected to exceed the level by this factor."""
@@ -66,15 +67,66 @@ def expected_inflation(
         np.bincount(study.groups, values, 2) for values in (weights, weights**2, weights * totals)
     )
     gap, sizes = points[1] / mass[1] - points[0] / mass[0], mass**2 / squares
-
     counts = count_by_stratum(study, totals, int(totals.max()) + 1)[study.in_score]
-    item_variance, covariance, total_variance = _within_group_moments(counts)
     share = counts.sum(axis=(1, 2, 3)) / study.n_people
+    gap, reliability, z = _leaks(counts, share, gap, sizes, rest_score)
+    return Inflation(gap, reliability, _rejected(z, alpha), alpha)
+
+
+def inflation_in_tables(
+    booklets: Sequence[tuple[Ints, CountTable]], scored: Mask, alpha: float
+) -> Inflation:
+    """The same prediction from each booklet's items and table by the total on the `scored` items.
+
+    An item's leaks in its booklets add up as z values do. Every focal group is taken in turn, and
+    the worst one is returned.
+    """
+    found = []
+    for focal in range(1, booklets[0][1].counts.shape[2]):
+        z_sums, z_weights = np.zeros((2, len(scored)))
+        figures = []
+        for items, table in booklets:
+            kept = np.ix_(scored[items], np.ones(len(table.levels), bool), [0, focal])
+            counts, mass = table.counts[kept], table.by_group[kept]
+            answers = mass.sum(axis=1)
+            if not answers.any(axis=0).all():
+                continue
+            fullest = answers.min(axis=1).argmax()
+            if not answers[fullest].all():
+                continue
+            means = table.levels @ mass[fullest] / answers[fullest]
+            sizes = answers[fullest] ** 2 / table.squares[kept][fullest].sum(axis=0)
+            share = answers.sum(axis=1) / answers[fullest].sum()
+            gap, reliability, z = _leaks(counts, share, means[1] - means[0], sizes, False)
+            weight = np.where(np.isnan(z), 0, share / (1 / sizes).sum())
+            z_sums[items[scored[items]]] += np.nan_to_num(z) * np.sqrt(weight)
+            z_weights[items[scored[items]]] += weight
+            if weight.any():
+                figures.append((gap, reliability, weight.max()))
+        if figures:
+            gap, reliability, _ = np.average(figures, axis=0, weights=np.array(figures)[:, 2])
+            z = z_sums[z_weights > 0] / np.sqrt(z_weights[z_weights > 0])
+            found.append(Inflation(gap, reliability, _rejected(z, alpha), alpha))
+    unknown = Inflation(np.nan, np.nan, np.nan, alpha)
+    return max(found, key=lambda each: each.false_flags, default=unknown)
+
+
+def _rejected(z: Floats, alpha: float) -> float:
+    z, critical = z[~np.isnan(z)], ndtri(1 - alpha / 2)
+    return float(np.mean(ndtr(z - critical) + ndtr(-z - critical))) if len(z) else np.nan
+
+
+def _leaks(
+    counts: Floats, share: Floats, gap: float, sizes: Floats, rest_score: bool
+) -> tuple[float, float, Floats]:
+    """The gap in SDs, the reliability and each item's z. A `share` of the people answered it."""
+    z = np.full(len(counts), np.nan)
+    item_variance, covariance, total_variance = _within_group_moments(counts)
     with_rest = covariance - item_variance
     true_variance = share @ with_rest
     usable = (item_variance > 0) & (covariance**2 < item_variance * total_variance * (1 - 1e-9))
     if true_variance <= 0 or not usable.any():
-        return Inflation(np.nan, np.nan, np.nan, alpha)
+        return np.nan, np.nan, z
     # cov(item, rest) = l (L - l), and these sum to L^2 less the sum of the squared loadings.
     for _ in range(20):
         total_loading = np.sqrt(true_variance)
@@ -89,19 +141,14 @@ def expected_inflation(
     leak = gap * loadings - score_gap * shared / score_variance
     residual = item_variance[usable] - shared**2 / score_variance
     spread = (1 / sizes).sum() + score_gap**2 / (sizes.sum() * score_variance)
-    z, critical = leak / np.sqrt(residual * spread / share[usable]), ndtri(1 - alpha / 2)
+    z[usable] = leak / np.sqrt(residual * spread / share[usable])
     variance = np.average(total_variance, weights=share)
-    return Inflation(
-        gap=float(gap / np.sqrt(variance)),
-        reliability=float(min(true_variance / variance, 1)),
-        false_flags=float(np.mean(ndtr(z - critical) + ndtr(-z - critical))),
-        alpha=alpha,
-    )
+    return float(gap / np.sqrt(variance)), float(min(true_variance / variance, 1)), z
 
 
 def _within_group_moments(counts: Floats) -> tuple[Floats, Floats, Floats]:
     """For each item, among those who answered it: var(item), cov(item, total), var(total)."""
-    people = np.maximum(counts.sum(axis=(1, 3), keepdims=True), 1)
+    people = np.maximum(counts.sum(axis=(1, 3), keepdims=True), 1e-9)
     total, item = (
         values - (counts * values).sum(axis=(1, 3), keepdims=True) / people
         for values in (np.arange(counts.shape[1])[:, None, None], np.arange(counts.shape[3]))

@@ -1,60 +1,80 @@
-"""The Mantel-Haenszel test, with the ETS delta and classes (Holland and Thayer 1988)."""
+"""The Mantel-Haenszel test with the ETS delta and classes, and Mantel's test for ordinal items."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from itemfair.arrays import Floats
+from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Study
 from itemfair.detection.counts import CountTable
 from itemfair.detection.method import ItemTests, Method, Options, Procedure
-from itemfair.detection.observed import observed_score_procedure
-from itemfair.stats.pvalues import chi_square_p
+from itemfair.detection.observed import EVERY_STUDY, observed_score_procedure
+from itemfair.detection.stratified import NO_STRATUM, Strata, ratio, signed_classes
 
 DELTA_PER_LOGIT = 2.35
+ORDINAL_EFFECT = "standardised mean difference"
+MANTEL = (
+    "Mantel, N. (1963). Chi-square tests with one degree of freedom: Extensions of the "
+    "Mantel-Haenszel procedure. *Journal of the American Statistical Association, 58*, 690-700."
+)
 
 
-def mantel_haenszel(table: CountTable) -> ItemTests:
-    """Test every item on strata of a right and b wrong (reference), c right and d wrong (focal).
+def mantel_haenszel(table: CountTable, ordinal: Mask | None = None) -> ItemTests:
+    """Test each item's focal total T against its hypergeometric moments within strata.
 
-    chi-square = max(|sum(a - E a)| - 1/2, 0)^2 / sum(var a), with hypergeometric moments.
-    The odds ratio is sum(a d / n) / sum(b c / n), and delta = -2.35 ln(odds ratio).
+    chi-square = sum(T - E T)^2 / sum(var T) (Mantel 1963). For a 0/1 item in a simple sample the
+    difference first shrinks by 1/2, and the effect is delta = -2.35 ln(odds ratio) (Holland and
+    Thayer 1988). For an `ordinal` item it is the standardised mean difference in item SDs.
     """
-    counts = table.counts
-    by_group, by_answer = counts.sum(axis=3), counts.sum(axis=2)
-    n = np.maximum(by_group.sum(axis=2), 2)
-    variances = by_group.prod(axis=2) * by_answer.prod(axis=2) / (n * n * (n - 1))
-    informative = counts * (variances > 0)[:, :, None, None]
-    (b, a), (d, c) = informative.transpose(2, 3, 0, 1)
-    excess = np.abs(((a * d - b * c) / n).sum(axis=1))
-    variance = np.where(variances.any(axis=1), variances.sum(axis=1), np.nan)
-    statistic = np.maximum(excess - 0.5, 0) ** 2 / variance
-    p = chi_square_p(statistic, 1)
+    strata = Strata(table)
+    ordinal = np.zeros(len(table.counts), bool) if ordinal is None else ordinal
+    excess, variance, clustering = strata.contrast(strata.memberships[..., 0])
+    correction = 0.5 * ~ordinal * (table.sampling is None)
+    statistic = np.maximum(np.abs(excess) - correction, 0) ** 2 / variance
+    p = table.p(statistic, 1)
+    notes = np.where(np.isnan(p), NO_STRATUM, "").tolist()
 
-    log_odds, se = _log_odds_ratio(informative)
-    delta, delta_se = -DELTA_PER_LOGIT * log_odds, DELTA_PER_LOGIT * se
-    sizes = ets_sizes(delta, delta_se)
-    notes = np.where(np.isnan(p), "no matching score has both groups and both answers", "").tolist()
-    for item in np.flatnonzero(np.isinf(delta)):
+    informative = table.counts[..., :2] * (strata.informative & ~ordinal[:, None])[..., None, None]
+    log_odds, se = log_odds_ratio(informative)
+    if table.sampling is not None:
+        se = np.where(np.isfinite(log_odds), _linearised_se(strata, informative), np.nan)
+    effect, effect_se = -DELTA_PER_LOGIT * log_odds, DELTA_PER_LOGIT * se
+    sizes = ets_sizes(effect, effect_se)
+    for item in np.flatnonzero(np.isinf(effect)):
         # Haldane's half a person a cell, shared among the strata, makes the class computable.
         shares = informative[item].sum(axis=(1, 2), keepdims=True) / informative[item].sum()
-        finite, finite_se = _log_odds_ratio((informative[item] + shares / 2)[None])
-        sizes[item] = ets_sizes(-DELTA_PER_LOGIT * finite, DELTA_PER_LOGIT * finite_se)[0]
+        finite, finite_se = log_odds_ratio((informative[item] + shares / 2)[None])
+        finite_se *= DELTA_PER_LOGIT * np.sqrt(clustering[item])
+        sizes[item] = ets_sizes(-DELTA_PER_LOGIT * finite, finite_se)[0]
         notes[item] = "separation: delta is infinite, as one group never does worse at equal scores"
-    classes = np.where(p < 0.05, sizes, "A").tolist()
+
+    columns: dict[str, Any] = {"odds_ratio": np.exp(log_odds), "log_odds_ratio_se": se}
+    if ordinal.any():
+        difference, spread, _ = strata.mean_difference()
+        effect = np.where(ordinal, difference / strata.item_sd, effect)
+        effect_se = np.where(ordinal, np.sqrt(spread) / strata.item_sd, effect_se)
+        sizes = np.where(ordinal, ordinal_sizes(effect), sizes).tolist()
+        columns["mean_difference"] = np.where(np.isnan(p), np.nan, difference)
+        columns["test"] = np.where(ordinal, "Mantel", "Mantel-Haenszel")
+        columns["effect_unit"] = np.where(ordinal, ORDINAL_EFFECT, METHOD.effect)
+        if not ordinal.all():
+            named = f"ordinal: Mantel's test, and the effect is the {ORDINAL_EFFECT}"
+            notes = [note or named * bool(yes) for note, yes in zip(notes, ordinal, strict=True)]
+    classes = np.where(p < 0.05, sizes, _negligible(ordinal)).tolist()
+    columns["ets_class"] = [None if np.isnan(x) else c for x, c in zip(p, classes, strict=True)]
     return ItemTests(
         p=p,
         statistic=statistic,
         df=np.ones(len(p)),
-        effect=delta + 0.0,
-        effect_se=delta_se,
+        effect=effect + 0.0,
+        effect_se=effect_se,
         sizes=sizes,
         notes=notes,
         people=table.people,
         curves=table.curves(),
-        columns={
-            "odds_ratio": np.exp(log_odds),
-            "log_odds_ratio_se": se,
-            "ets_class": [None if np.isnan(x) else c for x, c in zip(p, classes, strict=True)],
-        },
+        columns=columns,
     )
 
 
@@ -68,8 +88,16 @@ def ets_sizes(delta: Floats, se: Floats) -> list[str]:
     return np.where(size >= 1, np.char.add(letters, np.where(delta > 0, "+", "-")), "A").tolist()
 
 
-def _log_odds_ratio(counts: Floats) -> tuple[Floats, Floats]:
-    """The estimate, and its standard error by Robins, Breslow and Greenland (1986)."""
+def ordinal_sizes(standardised_difference: Floats) -> list[str]:
+    """The signed class of significant ordinal items: BB above .17 item SDs, and CC above .25."""
+    return signed_classes(standardised_difference, (0.17, 0.25), "AA BB CC")
+
+
+def log_odds_ratio(counts: Floats) -> tuple[Floats, Floats]:
+    """ln(sum(a d / n) / sum(b c / n)), and its SE by Robins, Breslow and Greenland (1986).
+
+    A stratum has a right and b wrong in the reference group, and c right and d wrong in the focal.
+    """
     (b, a), (d, c) = counts.transpose(2, 3, 0, 1)
     n = np.maximum(a + b + c + d, 1e-300)
     r, s, agree = a * d / n, b * c / n, (a + d) / n
@@ -83,8 +111,43 @@ def _log_odds_ratio(counts: Floats) -> tuple[Floats, Floats]:
         return np.log(sum_r / sum_s), np.sqrt(variance)
 
 
+def _linearised_se(strata: Strata, counts: Floats) -> Floats:
+    """By the derivative of the log odds ratio in each cell, widened for small strata."""
+    assert strata.table.sampling is not None
+    n = strata.size[..., None, None]
+    opposite = ratio(counts[:, :, ::-1, ::-1], n)
+    influence = np.zeros_like(strata.table.counts)
+    for sign, diagonal in ((1, 1 - np.eye(2)), (-1, np.eye(2))):
+        products = (counts * opposite * diagonal).sum(axis=(2, 3), keepdims=True) / 2
+        change = opposite * diagonal - ratio(products, n)
+        influence[..., :2] += sign * ratio(change, products.sum(axis=1, keepdims=True))
+    influence *= np.sqrt(strata.unbias)[..., None, None]
+    return np.sqrt(strata.table.sampling.covariances(influence[..., None])[0][:, 0, 0])
+
+
+def _negligible(ordinal: Mask) -> list[str]:
+    return np.where(ordinal, "AA", "A").tolist()
+
+
 def _prepare(study: Study, options: Options) -> Procedure:
-    return observed_score_procedure(study, options, mantel_haenszel, stratified=True)
+    ordinal = study.max_scores > 1
+    test = partial(mantel_haenszel, ordinal=ordinal)
+    procedure = observed_score_procedure(study, options, test, stratified=True)
+    if not ordinal.any():
+        return procedure
+    mixed = f"{METHOD.effect} (0/1 items) or {ORDINAL_EFFECT} (ordinal items)"
+    description = (
+        "On ordinal items the groups were compared at each matching score with Mantel's (1963) "
+        "test, and mean differences in item SDs were given classes from AA to CC."
+    )
+    variant = replace(
+        METHOD,
+        effect=ORDINAL_EFFECT if ordinal.all() else mixed,
+        description=description if ordinal.all() else f"{METHOD.description} {description}",
+        references=(MANTEL,) if ordinal.all() else (*METHOD.references, MANTEL),
+        unflagged_size=_negligible(ordinal),
+    )
+    return replace(procedure, variant=variant)
 
 
 METHOD = Method(
@@ -101,5 +164,5 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("score",),
-    supports=("pretest items",),
+    supports=EVERY_STUDY,
 )

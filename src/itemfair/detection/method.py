@@ -90,6 +90,8 @@ class Procedure:
     doubt: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
     remarks: Sequence[str] = ()
+    variant: "Method | None" = None
+    """The method as it is described for this study, if that differs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,4 +115,4 @@ class Method:
     supports: tuple[str, ...] = ()
     schemes: Mapping[str, str] = field(default_factory=PLAIN_SCHEMES.copy)
     default_scheme: str = "iterative"
-    unflagged_size: str = "A"
+    unflagged_size: str | Sequence[str] = "A"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,59 +13,109 @@ from itemfair.data.study import Study
 from itemfair.detection.counts import (
     CountTable,
     band_starts,
+    check_size,
     count_by_anchor_score,
     count_by_stratum,
 )
-from itemfair.detection.inflation import expected_inflation
+from itemfair.detection.inflation import inflation_in_tables
+from itemfair.detection.matching_score import MatchingScore, count_with_design, has_design
 from itemfair.detection.method import ItemTests, Options, Procedure
 from itemfair.errors import InputError
+from itemfair.stats.survey import degrees_of_freedom
 
+DESIGNS = ("weights", "clusters", "replicate weights")
+EVERY_STUDY = ("missing answers", "ordinal items", "pretest items", *DESIGNS)
+"""All that a study of two groups can hold."""
 SMALL_GROUP = 100
 _MOST_BANDS = 100
 _LEAST_MATCHED = 0.8
 
 
 def observed_score_procedure(
-    study: Study, options: Options, test: Callable[[CountTable], ItemTests], *, stratified: bool
+    study: Study,
+    options: Options,
+    test: Callable[[CountTable], ItemTests],
+    *,
+    stratified: bool,
+    leaks: bool = True,
 ) -> Procedure:
     """Run `test` on the table by anchor score, or by the column that `options.score` names.
 
-    A `stratified` test compares people within strata only, so a fine score is cut into bands.
+    A `stratified` test compares people within strata only, so a fine score is cut into bands. A
+    gap in ability `leaks` into a test of uniform DIF.
     """
-    whole = count_by_stratum(study, np.zeros(study.n_people, np.int8), 1)[:, 0]
-    obstacles = [item_obstacle(study, counts) for counts in whole]
-    eligible = study.in_score & np.array([not obstacle for obstacle in obstacles])
-
-    def explained(table: CountTable) -> ItemTests:
-        tests = test(table)
-        small = tests.tested & (tests.people.min(axis=1) < SMALL_GROUP)
-        caution = f"small sample: a group has fewer than {SMALL_GROUP} people"
-        notes = [
-            obstacle or "; ".join(filter(None, [note, caution * bool(few)]))
-            for obstacle, note, few in zip(obstacles, tests.notes, small, strict=True)
-        ]
-        return replace(tests, notes=notes)
-
+    whole, obstacles, eligible = screen(study)
+    remarks = [describe_design(study)]
+    if blanks := study.n_people - whole.sum(axis=(1, 2)).astype(int).min():
+        remarks.append(
+            "Each item was tested on the people who answered it, whom the table counts; no blank "
+            f"was scored as wrong. The item with the fewest answers lacks {people(blanks)}."
+        )
     if options.score is not None:
-        table, remarks = _count_by_column(study, options.score, stratified)
+        table, more = _count_by_column(study, options.score, stratified)
         return Procedure(
-            test=lambda _: explained(table),
+            test=lambda _: explain(test(table), obstacles),
             eligible=np.zeros_like(eligible),
             settings={"score": table.axis},
-            remarks=remarks,
+            remarks=list(filter(None, [*more, *remarks])),
         )
-    if eligible.sum() < 2:
-        raise InputError(
-            "A matching score needs at least two items on which answers differ, and there are "
-            f"{eligible.sum()}. Name more items, or a column to match on with score=."
-        )
+    check_score(eligible, "Name more items, or a column to match on with score=.")
+    complete = (whole[eligible].sum(axis=(1, 2)) == study.n_people).all()
+    if complete and study.booklets is None and not has_design(study):
+        count: Callable[[Mask], CountTable] = partial(count_by_anchor_score, study)
+        first = count(eligible)
+        booklets = [(np.arange(len(eligible)), first)]
+    else:
+        by_score = whole.sum(axis=1)
+        means = by_score @ np.arange(whole.shape[2]) / np.maximum(by_score.sum(axis=1), 1)
+        score = MatchingScore(study, eligible, means)
+        count, first = score.count, score.count(eligible)
+        booklets = score.by_booklet(first)
+        remarks.append(score.remark)
 
     def on_anchors(anchors: Mask) -> ItemTests:
-        return explained(count_by_anchor_score(study, anchors))
+        table = first if np.array_equal(anchors, eligible) else count(anchors)
+        return explain(test(table), obstacles)
 
-    inflation = expected_inflation(study, alpha=options.level)
-    warning = inflation.warning("the default, method='latent'")
-    return Procedure(test=on_anchors, eligible=eligible, remarks=[warning])
+    if leaks:
+        inflation = inflation_in_tables(booklets, eligible, options.level)
+        remarks.append(inflation.warning("the default, method='latent'"))
+    return Procedure(test=on_anchors, eligible=eligible, remarks=remarks)
+
+
+def screen(study: Study) -> tuple[Floats, list[str], Mask]:
+    """People by item, group and score; each item's obstacle; and the items fit for a score."""
+    whole = count_by_stratum(study, np.zeros(study.n_people, np.int8), 1)[:, 0]
+    obstacles = [item_obstacle(study, counts) for counts in whole]
+    return whole, obstacles, study.in_score & np.array([not obstacle for obstacle in obstacles])
+
+
+def check_score(eligible: Mask, remedy: str = "Name more items.", least: int = 2) -> None:
+    if eligible.sum() < least:
+        raise InputError(
+            f"This method needs at least {least} items on which answers differ, and there are "
+            f"{eligible.sum()}. {remedy}"
+        )
+
+
+def explain(tests: ItemTests, obstacles: list[str]) -> ItemTests:
+    """Put each item's obstacle in place of its note, and add a caution for small groups."""
+    small = tests.tested & (tests.people.min(axis=1) < SMALL_GROUP)
+    caution = f"small sample: a group has fewer than {SMALL_GROUP} people"
+    notes = [
+        obstacle or "; ".join(filter(None, [note, caution * bool(few)]))
+        for obstacle, note, few in zip(obstacles, tests.notes, small, strict=True)
+    ]
+    blocked = np.array([bool(obstacle) for obstacle in obstacles])
+    return replace(tests, p=np.where(blocked, np.nan, tests.p), notes=notes)
+
+
+def describe_design(study: Study) -> str:
+    if not has_design(study):
+        return ""
+    df = degrees_of_freedom(study.design)
+    tests = "" if np.isinf(df) else f", with F tests on its {df:,.0f} degrees of freedom"
+    return f"Standard errors and tests allow for the survey design{tests}."
 
 
 def item_obstacle(study: Study, counts: Floats) -> str:
@@ -89,7 +140,8 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
     if not known.all():
         remarks.append(f"Left out for a blank {name}: {people(int((~known).sum()))}.")
 
-    by_group = np.array([np.bincount(ranks, study.groups[known] == g) for g in (0, 1)])
+    groups = study.groups[known]
+    by_group = np.array([np.bincount(ranks, groups == g) for g in range(len(study.labels))])
     matched = by_group[:, by_group.all(axis=0)].sum(axis=1) / by_group.sum(axis=1)
     if stratified and matched.max() < _LEAST_MATCHED:
         n_bands = int(np.clip(by_group.sum(axis=1).min() // 5, 5, _MOST_BANDS))
@@ -102,6 +154,10 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
         ranks = np.searchsorted(starts, ranks, side="right") - 1
     strata = np.full(study.n_people, -1)
     strata[known] = ranks
+    if study.max_scores.max() > 1:
+        check_size((len(study.items), len(levels), len(by_group), int(study.max_scores.max()) + 1))
+    if has_design(study):
+        return count_with_design(study, strata, levels, name), remarks
     return CountTable(count_by_stratum(study, strata, len(levels)), levels, name), remarks
 
 

@@ -1,7 +1,7 @@
 """Tail probabilities, and their adjustment for the number of items."""
 
 import numpy as np
-from scipy.special import chdtrc, ndtr, ndtri, stdtr, stdtrit
+from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from itemfair.arrays import Floats
 from itemfair.errors import InputError, choose
@@ -42,6 +42,13 @@ def adjust_p(p: Floats, adjust: str) -> Floats:
 def student_p(t: Floats, df: float) -> Floats:
     """Two-sided p-value on a survey design's degrees of freedom, which may be infinite."""
     return normal_p(t) if np.isinf(df) else 2 * stdtr(df, -np.abs(t))
+
+
+def rao_scott_p(statistic: Floats, df: float | Floats, design_df: float) -> Floats:
+    """For a chi-square already divided by its design effect: F on df and df x `design_df`."""
+    if np.isinf(design_df):
+        return chi_square_p(statistic, df)
+    return fdtrc(df, df * design_df, np.maximum(statistic, 0) / df)
 
 
 def critical_value(p: float, df: float = np.inf) -> float:
