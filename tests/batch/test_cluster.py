@@ -59,19 +59,19 @@ def wait_for(find):
 
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
-    """The scheduler's address, and its two workers, each in an empty folder of its own."""
+    """The address, the two workers and the scheduler, each in an empty folder of its own."""
     root = tmp_path_factory.mktemp("dask")
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
         scheduler = ["dask", "scheduler", *local, "--port", "0"]
-        stack.enter_context(started(scheduler, root / "scheduler"))
+        head = stack.enter_context(started(scheduler, root / "scheduler"))
         log = root / "scheduler/log"
         address = wait_for(lambda: re.search(r"at: +(tcp://127.0.0.1:\d+)\n", log.read_text()))[1]
         worker = ["dask", "worker", address, *local, "--nthreads", "1", "--no-nanny"]
         workers = [stack.enter_context(started(worker, root / name)) for name in "ab"]
         with Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, workers
+        yield address, workers, head
 
 
 @pytest.fixture(scope="module")
@@ -102,7 +102,7 @@ def test_a_worker_with_another_version_is_refused(dask, study, tmp_path, monkeyp
 
 
 def test_a_cluster_gives_the_local_table_even_if_a_worker_is_killed(dask, study, tmp_path):
-    (address, workers), (spec, expected) = dask, study
+    (address, workers, _), (spec, expected) = dask, study
 
     def kill_midway(done, total):
         if done == 4:
@@ -111,6 +111,21 @@ def test_a_cluster_gives_the_local_table_even_if_a_worker_is_killed(dask, study,
     result = itemfair.run(spec, out=tmp_path, scheduler=address, progress=kill_midway)
     assert workers[0].wait(timeout=10) == -signal.SIGKILL
     assert not result.failures
+    assert result.table.equals(expected)
+
+
+def test_a_lost_scheduler_gives_a_message_and_keeps_what_was_done(dask, study, tmp_path):
+    (address, _, scheduler), (spec, expected) = dask, study
+
+    def kill_midway(done, total):
+        if done == 4:
+            scheduler.kill()
+
+    with pytest.raises(itemfair.ItemfairError, match="Check that the scheduler runs"):
+        itemfair.run(spec, out=tmp_path, scheduler=address, progress=kill_midway)
+    counts = []
+    result = itemfair.run(spec, out=tmp_path, workers=1, progress=lambda *each: counts.append(each))
+    assert counts[0][0] >= 4
     assert result.table.equals(expected)
 
 

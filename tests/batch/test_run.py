@@ -141,7 +141,8 @@ def test_failures_are_reported_the_rest_finish_and_the_status_is_1(tmp_path, cap
     assert "a.csv, CHL, group: focal, dif mh: group has focal" in printed.err
     assert "whose country is blank" in printed.out
     assert set(pl.read_csv(tmp_path / "spec-results/items.csv")["country"]) == {"NZL"}
-    assert "There is no file" in (tmp_path / "spec-results/index.html").read_text()
+    assert "There is no file gone.csv" in (tmp_path / "spec-results/index.html").read_text()
+    assert str(tmp_path) not in (tmp_path / "spec-results/results.json").read_text()
 
 
 def test_an_option_that_fails_everywhere_is_wrong_input_and_writes_nothing(tmp_path, capsys):

@@ -94,6 +94,13 @@ class _Batch:
     def folder_of(self, labels: _Labels) -> Path:
         return self.folder / SUBFOLDER / folder_name(labels)
 
+    def without_folders(self, message: str) -> str:
+        """A saved message, like a report, shows the names of files and not where they lie."""
+        for path in sorted([*self.inputs, str(self.folder)], key=len, reverse=True):
+            if Path(path).name:
+                message = message.replace(path, Path(path).name)
+        return message
+
     def jobs(self) -> Iterator[tuple[tuple[_Labels, str], Job]]:
         """The jobs still to do, made one file at a time so that only one is in memory."""
         for file in self.files:
@@ -178,7 +185,7 @@ def run_analyses(spec: AnalysesSpec, folder: Path, execution: Execution) -> Batc
     writers = (
         csv_writer(result.table),
         csv_writer(result.analyses.drop("opens")),
-        results_writer("run", None, _without_folders(spec), content),
+        results_writer("run", None, _settings(spec), content),
         index.page_writer(result.analyses, result.labels, result.notes),
     )
     write_folder(folder, dict(zip(FILES, writers, strict=True)), inputs=batch.inputs)
@@ -186,8 +193,8 @@ def run_analyses(spec: AnalysesSpec, folder: Path, execution: Execution) -> Batc
     return result
 
 
-def _without_folders(spec: AnalysesSpec) -> dict[str, object]:
-    """The settings for results.json, which like a report never shows a folder."""
+def _settings(spec: AnalysesSpec) -> dict[str, object]:
+    """The specification for results.json, with bare file names."""
 
     def bare(entry: object) -> object:
         if isinstance(entry, list):
@@ -212,7 +219,7 @@ def _combine(batch: _Batch, failures: list[Failure]) -> BatchResult:
     rows = []
     for labels, outcome in batch.outcomes.items():
         if isinstance(outcome, Failure):
-            rows.append(named(labels) | {"error": outcome.message})
+            rows.append(named(labels) | {"error": batch.without_folders(outcome.message)})
             continue
         record, table = records[labels], tables[labels]
         flagged, folder = flags(table), f"{SUBFOLDER}/{batch.folder_of(labels).name}"

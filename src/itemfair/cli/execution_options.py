@@ -60,15 +60,15 @@ class ExecutionOptions:
         from itemfair.report.folder import check_folder
 
         def job(**execution: Any) -> Any:
-            result = function(**options, **execution, checkpoint=out)
-            if out is not None:
-                result.save(out)
+            with recording_call(save_spec, function.__name__, options):
+                result = function(**options, **execution, checkpoint=out)
+                if out is not None:
+                    result.save(out)
             return result
 
         if out is not None:
             check_folder(out, files)
-        with recording_call(save_spec, function.__name__, options):
-            self.carry_out(job, out)
+        self.carry_out(job, out)
 
 
 def _report(failures: Sequence[Failure]) -> None:

@@ -4,7 +4,7 @@ import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -41,40 +41,48 @@ def on_cluster(
             warnings.filterwarnings("ignore", "Sending large graph")
             return client.submit(_attempt_there, build(), pickle.dumps((work, task)), pure=False)
 
-    def ask(call: Callable[[], Any]) -> Any:
+    def outcome(future: Any) -> Any:
         try:
-            return call()
-        except ItemfairError:
-            raise
+            return future.result()
         except KilledWorker:
             return DIED
-        except Exception as error:
-            raise ItemfairError(
-                f"The cluster at {address} failed: {type(error).__name__}: {error}. Check that the "
-                "scheduler runs, and that it and every worker have this itemfair installed."
-            ) from error
 
     running: dict[Any, Tag] = {}
     counted = staffed = time.monotonic()
-    with client:
-        n_workers = len(ask(client.nthreads))
+    with client, _explained(address):
+        n_workers = len(client.nthreads())
         while True:
             for tag, task in islice(tasks, max(2 * n_workers + 1 - len(running), 0)):
-                running[ask(lambda task=task: submit(task))] = tag  # type: ignore[misc]
+                running[submit(task)] = tag
             if not running:
                 return
             with suppress(TimeoutError), client.as_current():
                 wait(list(running), timeout=_POLL_SECONDS, return_when="FIRST_COMPLETED")
             for future in [future for future in running if future.done()]:
-                yield running.pop(future), ask(future.result)
+                yield running.pop(future), outcome(future)
             if (now := time.monotonic()) - counted >= _POLL_SECONDS:
-                n_workers, counted = len(ask(client.nthreads)), now
+                n_workers, counted = len(client.nthreads()), now
                 staffed = now if n_workers else staffed
                 if now - staffed > NO_WORKER_SECONDS:
                     raise ItemfairError(
                         f"The scheduler at {address} has had no worker for {NO_WORKER_SECONDS} "
                         f"seconds. Start some with dask worker {address}, and run this again."
                     )
+
+
+@contextmanager
+def _explained(address: str) -> Iterator[None]:
+    """A task's own errors come back as a `Failure`, so what is raised here is the cluster's."""
+    try:
+        yield
+    except ItemfairError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200]
+        raise ItemfairError(
+            f"The cluster at {address} failed. Check that the scheduler runs, and that it and "
+            f"every worker have this itemfair; then run this again. {type(error).__name__}: {cause}"
+        ) from error
 
 
 def _attempt_there(expected: str, parcel: bytes) -> Any:
