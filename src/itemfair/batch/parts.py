@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -15,12 +14,11 @@ from itemfair.batch.methods import check_distinct
 from itemfair.batch.spec import READING, AnalysesSpec, Options, with_paths
 from itemfair.data.codes import Declared, show
 from itemfair.data.column import Column
-from itemfair.data.layout import read_people
+from itemfair.data.layout import PeopleTable, read_people
 from itemfair.data.load import load
 from itemfair.data.names import entries, natural, people, select_one
 from itemfair.data.source import as_json, file_hash
 from itemfair.data.study import Study
-from itemfair.data.table import Table
 from itemfair.data.where import rows_where
 from itemfair.errors import InputError
 
@@ -156,7 +154,7 @@ class OpenFile:
                 not_given={name: mask[part.rows] for name, mask in table.not_given.items()},
                 notes=[note, *table.notes],
             )
-        study = _load_table((table, self._id, self._long_items), options)
+        study = load(PeopleTable(table, self._id, self._long_items), **options)
         files = _files(part.options)
         source = replace(
             study.source,
@@ -174,14 +172,6 @@ class OpenFile:
             except OSError as error:
                 raise InputError(f"Cannot read {path}: {error.strerror}.") from error
         return self._hashes[path]
-
-
-def _load_table(read: tuple[Table, str | None, list[str]], options: Options) -> Study:
-    """`load`, with `read` standing for what `read_people` would return."""
-    names = {**load.__globals__, "read_people": lambda *_, **__: read}
-    from_table = FunctionType(load.__code__, names)
-    from_table.__kwdefaults__ = load.__kwdefaults__
-    return from_table(read, **options)
 
 
 def _files(options: Options) -> dict[str, Path]:

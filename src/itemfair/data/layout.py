@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,14 @@ MAX_CELLS = 500_000_000
 """The most people x items that a long file may spread to."""
 
 
+class PeopleTable(NamedTuple):
+    """One row a person, the name of the ID column, and the items of a long file."""
+
+    table: Table
+    id: str | None
+    long_items: list[str]
+
+
 def read_people(
     source: Any,
     background: Any,
@@ -30,8 +38,10 @@ def read_people(
     sheet: str | None,
     encoding: str | None,
     decimal: str | None,
-) -> tuple[Table, str | None, list[str]]:
-    """One row a person, the name of the ID column, and the items of a long file."""
+) -> PeopleTable:
+    """A `source` that has been read already, as for the parts of a batch, is handed back."""
+    if isinstance(source, PeopleTable):
+        return source
     if sheet is not None and not takes(source, "sheet"):
         raise InputError("sheet is for Excel files. Leave it out.")
     if encoding is not None and not any(takes(path, "encoding") for path in paths.values()):
@@ -44,13 +54,13 @@ def read_people(
     wanted = [str(name) for name in (group, id) if name is not None]
     table = read_table(source, wanted, sheet=sheet, encoding=encoding, decimal=decimal)
     if id is None:
-        return table, None, []
+        return PeopleTable(table, None, [])
     id, long_items = select_one("id", id, table.columns), list[str]()
     if long is not None:
         table, long_items = _widen(table, id, long)
     if background is not None:
         _join(table, read_table(background, [id], encoding=encoding, decimal=decimal), id)
-    return table, id, long_items
+    return PeopleTable(table, id, long_items)
 
 
 def identities(table: Table, name: str) -> pl.Series:
