@@ -1,6 +1,6 @@
-"""Time `itemfair.calibrate`, with standard errors, beside its peers on simulated data.
+"""Time `itemfair.calibrate`, with standard errors, and `dif` beside their peers on simulated data.
 
-    python benchmarks/calibration.py [--no-r]
+    python benchmarks/calibration.py [--no-r] [calibrate] [dif] [booklets]
 
 Each peer's distance from our log-likelihood is printed, to show that no time is won by stopping
 early. Python mirt runs twice: at its defaults, and with enough nodes to come close.
@@ -8,6 +8,7 @@ early. Python mirt runs twice: at its defaults, and with enough nodes to come cl
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,17 @@ PYTHON_PEERS = {
     ),
     "theta-irt, no standard errors": ("import theta", "theta.fit(answers * 1.0, model).loglik"),
 }
+DIF_PEER = """
+import sys, time
+import mirt, numpy as np
+table = np.loadtxt(sys.argv[1], delimiter=",", dtype=int)
+seconds = []
+for _ in range(2):
+    start = time.perf_counter()
+    mirt.dif(table[:, 1:], table[:, 0], method="likelihood_ratio")
+    seconds.append(time.perf_counter() - start)
+print(min(seconds))
+"""
 R_PEER = """
 suppressMessages(library(mirt))
 given <- commandArgs(TRUE)
@@ -82,7 +94,37 @@ def run(model, n_people, n_items, n_scores, folder):
     report(f"{model}, {n_people:,} x {n_items}", ours, peers)
 
 
+def run_dif(folder):
+    """Our times include purification; the peer's is one round."""
+    study = itemfair.simulate(
+        n_items=40, n_reference=1000, n_focal=1000, covariates=0, biased=6, impact=-0.5, seed=0
+    )
+    data = folder / "study.csv"
+    np.savetxt(data, np.column_stack([study.groups, study.responses]), fmt="%d", delimiter=",")
+    peers = {"Python mirt, likelihood ratio": time_python(DIF_PEER, data)}
+    for method in ("irt-lr", "latent"):
+        ours = time_call(partial(itemfair.dif, study, method=method))
+        report(f"dif, {method}, 2,000 x 40", ours, peers)
+
+
+def run_booklets(n_items, n_people=28_000, block=20):
+    """Everyone answers two neighbouring blocks of a ring, whatever the size of the pool."""
+    answers = simulated_answers(n_people, n_items, 2).astype(float)
+    offsets = np.arange(n_items) // block - np.arange(n_people)[:, None]
+    answers[offsets % (n_items // block) > 1] = np.nan
+    ours = time_call(lambda: itemfair.calibrate(answers).table)
+    report(f"2pl, {n_people:,} people with {2 * block} of {n_items:,} items", ours, {})
+
+
 if __name__ == "__main__":
+    parts = {"calibrate", "dif", "booklets"}
+    parts = parts & set(sys.argv) or parts
     with tempfile.TemporaryDirectory() as scratch:
-        for job in JOBS:
-            run(*job, Path(scratch))
+        if "calibrate" in parts:
+            for job in JOBS:
+                run(*job, Path(scratch))
+        if "dif" in parts:
+            run_dif(Path(scratch))
+    if "booklets" in parts:
+        for pool in (40, 280, 1120):
+            run_booklets(pool)

@@ -38,7 +38,7 @@ def test_likelihood_ratios_agree_with_mirt_and_lords_test_comes_close(model):
     ratio, wald = (itemfair.dif(study, method=m, **options).table for m in ("irt-lr", "lord"))
     assert_allclose(ratio["statistic"], MIRT[model]["statistic"], atol=0.005)
     assert ratio["df"].to_list() == wald["df"].to_list() == MIRT[model]["df"]
-    assert_allclose(wald["statistic"], MIRT[model]["statistic"], rtol=0.2)
+    assert_allclose(wald["statistic"].sqrt(), np.sqrt(MIRT[model]["statistic"]), atol=0.25)
     assert_allclose(wald["effect_se"][:2], ratio["effect_se"][:2], rtol=0.03)
 
 

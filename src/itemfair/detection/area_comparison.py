@@ -34,7 +34,7 @@ class Comparison(Linked):
 
     @property
     def is_ordinal(self) -> Mask:
-        return np.isfinite(self.common[:, 2:]).any(axis=1)
+        return np.isfinite(self.common).sum(axis=1) > 2
 
     @cached_property
     def population(self) -> tuple[Floats, Floats]:

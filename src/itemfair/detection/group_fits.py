@@ -16,7 +16,9 @@ from itemfair.irt.models import MODELS, ORDINAL_MODELS, Priors
 from itemfair.irt.scoring import score_abilities
 
 FEWEST_ITEMS = 4
-MOST_SCORE_POINTS = 600
+MOST_ITEMS = 600
+MOST_CELLS = 2400
+"""Of items x scores, as every item is stored at the width of the widest."""
 WEAK_PRIORS = Priors(slope_median=1.3, log_slope_sd=1.0)
 ANY_ANSWERS = ("missing answers", "ordinal items", "pretest items")
 ANY_DESIGN = ("weights", "clusters", "replicate weights")
@@ -196,10 +198,11 @@ def fit_groups(
             f"model={model!r} takes scores of 0 and 1, and {study.items[top]} is scored 0 to "
             f"{study.max_scores[top]}. Leave out model=, or use model='graded'."
         )
-    if study.max_scores.sum() > MOST_SCORE_POINTS:
+    n_scores = int(study.max_scores.max()) + 1
+    if len(study.items) > (most := min(MOST_ITEMS, MOST_CELLS // n_scores)):
         raise InputError(
-            f"method={method!r} takes at most {MOST_SCORE_POINTS} score points, and the items have "
-            f"{study.max_scores.sum():,}. Use another method, or analyse one scale at a time."
+            f"method={method!r} takes at most {most} items of up to {n_scores} scores, and there "
+            f"are {len(study.items):,}. Use another method, or analyse one scale at a time."
         )
     scores = merge_scores(study)
 

@@ -19,6 +19,7 @@ from itemfair.detection.gap_tails import radial_p, unit_gaps
 from itemfair.detection.group_fits import ANY_ANSWERS, ANY_DESIGN, fit_groups
 from itemfair.detection.linked import Gaps, Linker
 from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.null_covariance import null_covariances
 from itemfair.errors import choose
 from itemfair.irt.models import GUESSING, SLOPE
 from itemfair.stats.pvalues import student_p
@@ -36,7 +37,7 @@ def unsigned_area(gaps: Floats) -> Floats:
     return (g + 2 * u * np.log1p(np.exp(-ratio))).sum(axis=-1)
 
 
-def _areas(gaps: Gaps, item: int, model: str) -> tuple[float, ...]:
+def _areas(gaps: Gaps, item: int, null: Floats, model: str) -> tuple[float, ...]:
     """The item's `_COLUMNS`.
 
     u and g are exact linear functions of the gap in slope and intercepts, which gives their
@@ -55,17 +56,17 @@ def _areas(gaps: Gaps, item: int, model: str) -> tuple[float, ...]:
     to_signed = linear[1:].sum(axis=0)
     signed, se = to_signed @ gap, np.sqrt(to_signed @ covariance @ to_signed)
     unsigned = float(unsigned_area(linear @ gap))
-    sizes = unsigned_area(unit_gaps(covariance) @ linear.T)
-    signed_p = float(student_p(signed / se, gaps.df[item]))
+    sizes = unsigned_area(unit_gaps(null) @ linear.T)
+    signed_p = float(student_p(signed / np.sqrt(to_signed @ null @ to_signed), gaps.df[item]))
     return signed, se, signed_p, unsigned, radial_p(unsigned, sizes, len(gap), gaps.df[item])
 
 
 def _tests(linker: Linker, anchors: Mask, index: str) -> ItemTests:
     gaps = linker.gaps(anchors)
     found, failure = np.full((len(anchors), len(_COLUMNS)), np.nan), list(gaps.failure)
-    for item in gaps.tested:
+    for item, null in null_covariances(linker.fits, gaps).items():
         if gaps.parameters[:, item, SLOPE].prod() > 0:
-            found[item] = _areas(gaps, item, linker.fits.model)
+            found[item] = _areas(gaps, item, null, linker.fits.model)
         else:
             failure[item] = _OPPOSITE
     columns = dict(zip(_COLUMNS, found.T, strict=True))

@@ -1,7 +1,9 @@
 """The objective of a calibration, with its gradient and observed information."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -16,6 +18,10 @@ from itemfair.irt.sufficient import SufficientBlock
 
 DIFFERENCE_STEP = 1e-7
 FIXED_ABILITY_STEP = 0.04
+BOOKLET_LENGTH = 0.5
+"""A test comes in booklets if nobody answered more than this share of it."""
+
+Solver = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +53,9 @@ class Likelihood(ABC):
         """Move the nodes if `parameters` need it, and say whether they moved."""
         return False
 
-    def slow_directions(self, parameters: Floats) -> Floats:
-        """Rows v such that the sum of v v' is the covariance that `curvature` overlooks."""
-        return np.zeros((0, parameters.size))
+    def slow_step(self, parameters: Floats, moving: Mask) -> Solver:
+        """Multiplies a gradient by the covariance that `curvature` overlooks."""
+        return np.zeros_like
 
     def at(self, parameters: Floats) -> Point | None:
         """None where the parameters give no probabilities, as with thresholds out of order."""
@@ -123,12 +129,41 @@ class MarginalLikelihood(Likelihood):
         self.nodes = choose_nodes(self.layout, parameters, self._most_answers, before)
         return self.nodes is not before
 
-    def slow_directions(self, parameters: Floats) -> Floats:
-        """The origin and unit of the scale, which only the first group's distribution fixes."""
-        directions = self.layout.scale_directions(parameters).reshape(2, -1)
+    def slow_step(self, parameters: Floats, moving: Mask) -> Solver:
+        """The origin and unit of the scale, which only the first group's distribution fixes.
+
+        With booklets, each one's people also pull the origin and unit of their own items.
+        """
+        directions = self.layout.scale_directions(parameters) * moving
         directions[0] *= np.exp(parameters[self.layout.n_curves, LOG_SD])
         directions[1] *= 0.5**0.5
-        return directions / self._first_group_size**0.5
+        flat = directions.reshape(2, -1) / self._first_group_size**0.5
+        if self._booklet_shares is None:
+            return lambda gradient: (flat @ gradient) @ flat
+        blocks, curves, shares = self._booklet_shares
+
+        def step(gradient: Floats) -> Floats:
+            local = np.zeros_like(parameters)
+            for direction in directions:
+                pulls = (direction * gradient.reshape(local.shape)).sum(axis=1)
+                by_block = np.bincount(blocks, shares * pulls[curves])
+                by_curve = np.bincount(curves, shares * by_block[blocks], len(local))
+                local += by_curve[:, None] * direction
+            # Shared items undo part of a booklet's pull, so the truth lies between the two.
+            return (local.ravel() + (flat @ gradient) @ flat) / 2
+
+        return step
+
+    @cached_property
+    def _booklet_shares(self) -> tuple[Ints, Ints, Floats] | None:
+        """For pairs of a block and a curve: its share of the answers, over the root of its size."""
+        if self._most_answers > BOOKLET_LENGTH * self.layout.varies[self.layout.curve[0]].sum():
+            return None
+        sizes = np.array([block.weights.sum() for block in self.blocks])
+        blocks = np.arange(len(sizes)).repeat([len(block.units) - 1 for block in self.blocks])
+        curves = np.concatenate([block.units[:-1] for block in self.blocks])
+        answers = np.concatenate([block.weights @ (block.answers >= 0) for block in self.blocks])
+        return blocks, curves, answers / np.bincount(curves, answers)[curves] / sizes[blocks] ** 0.5
 
     def information(self, point: Point) -> Floats:
         """The observed information: complete-data information less missing information."""

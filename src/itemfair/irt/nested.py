@@ -14,9 +14,9 @@ from itemfair.arrays import Floats, Ints, Mask
 from itemfair.irt.estimate import as_arrays
 from itemfair.irt.fit import Fit
 from itemfair.irt.layout import lay_out
-from itemfair.irt.likelihood import MarginalLikelihood, Point
+from itemfair.irt.likelihood import MarginalLikelihood, Point, Solver
 from itemfair.irt.models import GUESSING
-from itemfair.irt.optimise import Solver, invert, search, two_loops
+from itemfair.irt.optimise import invert, search, two_loops
 
 TOLERANCE = 1e-4
 """On gradient x step, which is the chi-square still to gain and is added to the result."""
@@ -76,6 +76,7 @@ class NestedModels:
         moving = self._moving.copy()
         moving[own] = tied
         start: Point | None = top.point
+        directions: Floats
         if tied:
             directions = -self._inverse @ self._information[:, own]
             directions[own] = np.eye(len(own))
@@ -139,7 +140,7 @@ class NestedModels:
         for _ in range(MAX_ITERATIONS):
             step = two_loops(gradient, memory, solve) * moving
             change = self._change(step)
-            if (gain := step @ gradient) < TOLERANCE:
+            if (gain := float(step @ gradient)) < TOLERANCE:
                 return _Top(point, point.value + gain / 2, point.parameters + change)
             higher = search(self._likelihood, point, change)
             if higher is None:
@@ -149,7 +150,7 @@ class NestedModels:
                 continue
             move = self._coordinates(higher.parameters - point.parameters)
             point, before, gradient = higher, gradient, self._gradient(higher) * moving
-            if (bend := move @ (before - gradient)) > 0:
+            if (bend := float(move @ (before - gradient))) > 0:
                 memory.append((move, before - gradient, bend))
         return None
 

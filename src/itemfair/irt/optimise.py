@@ -5,7 +5,6 @@ and nearly right on an ordinary test, and from Newton's step once that has prove
 taken only if the objective rises.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 from itemfair.arrays import Floats, Mask
 from itemfair.irt.inverse import invert_by_blocks, invert_whole, narrow_envelope
-from itemfair.irt.likelihood import Likelihood, Point, block_diagonal
+from itemfair.irt.likelihood import Likelihood, Point, Solver, block_diagonal
 
 TOLERANCE = 1e-7
 """On gradient x step, which is about the squared distance from the top in standard errors."""
@@ -23,8 +22,6 @@ NEWTON_EVERY = 4
 PARAMETERS_PER_WAIT = 400
 """Newton's step costs more as the model grows, so both waits grow with it."""
 RIDGE = 1e-8
-
-Solver = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,11 +110,11 @@ def own_curvature(point: Point, moving: Mask) -> Floats:
 
 def _expanded_em_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver:
     blocks = own_curvature(point, moving)
-    slow = likelihood.slow_directions(point.parameters) * moving.ravel()
+    slow = likelihood.slow_step(point.parameters, moving)
 
     def solve(gradient: Floats) -> Floats:
         by_item = np.linalg.solve(blocks, gradient.reshape(len(blocks), -1, 1))
-        return by_item.ravel() + (slow @ gradient) @ slow
+        return by_item.ravel() + slow(gradient)
 
     return solve
 

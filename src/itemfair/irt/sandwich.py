@@ -35,9 +35,8 @@ def design_covariance(
     for (fit, rows), start, stop in zip(fits, starts, starts[1:], strict=False):
         assert fit.inverse_information is not None, "the fit was made with se=True"
         bread[start:stop, start:stop] = fit.inverse_information
-        members, weights = (
-            None if each is None else each[rows] for each in (groups, design.weights)
-        )
+        members = None if groups is None else groups[rows]
+        weights = None if design.weights is None else design.weights[rows]
         for people, positions, scores in person_scores(
             fit, *as_arrays(responses[rows], members, weights)
         ):
