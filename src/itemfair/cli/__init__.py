@@ -23,6 +23,7 @@ app.command("itemfair.cli.simulate:simulate", name="simulate", help="Run a simul
 app.command("itemfair.cli.plan:plan", name="plan", help="Find the sample size for a bias.")
 app.command("itemfair.cli.validate:validate", name="validate", help="Simulate the validity grid.")
 app.command("itemfair.cli.replicate:replicate", name="replicate", help="Rerun a published study.")
+app.command("itemfair.cli.app:app", name="app", help="Do the same work in a browser.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

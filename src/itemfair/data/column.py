@@ -22,6 +22,7 @@ class Metadata:
     missing: tuple[Code, ...] = ()
     categorical: bool = False
     order: tuple[str, ...] = ()
+    title: str = ""
 
 
 @dataclass(frozen=True)

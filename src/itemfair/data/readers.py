@@ -141,7 +141,8 @@ def _read_package(path: Path, kind: str, encoding: str | None, decimal: str | No
         labels = {
             value: tidy(label) for value, label in meta.variable_value_labels.get(name, {}).items()
         }
-        table.about[name] = Metadata(labels, tuple(missing))
+        title = tidy(meta.column_names_to_labels.get(name) or "")
+        table.about[name] = Metadata(labels, tuple(missing), title=title)
     return table
 
 
