@@ -1,11 +1,14 @@
 """`itemfair.dif`: which items work differently for people of equal ability."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from inspect import signature
 from typing import Any
 
+import polars as pl
+
 from itemfair.api.saving import Reported
-from itemfair.api.several import AgreementResult, for_each_focal_group
+from itemfair.api.several import AgreementResult, GroupsResult, for_each_focal_group
 from itemfair.data.names import Bundles, Names, entries
 from itemfair.data.study import Study, check_study
 from itemfair.detection.detect import Detection, detect
@@ -65,6 +68,17 @@ class DifResult(Detection, Reported):
         return as_html(words.blocks(self))
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class JointResult(GroupsResult):
+    """Several focal groups by a method whose omnibus is its own `joint` test of them all."""
+
+    joint: Detection
+
+    @cached_property
+    def omnibus(self) -> pl.DataFrame:
+        return self.joint.table.drop("favours")
+
+
 def dif(
     study: Study,
     *,
@@ -88,7 +102,9 @@ def dif(
 
     Args:
         study: What `itemfair.load` or `itemfair.simulate` returned.
-        method: "latent", "mh" (Mantel-Haenszel), "logistic" or "areas" (between item curves).
+        method: "latent"; on observed scores "mh" (Mantel-Haenszel), "logistic", "std",
+            "breslow-day", "gmh", "sibtest", "crossing-sibtest" or "delta"; on item curves "areas",
+            "lord", "raju", "irt-lr" or "rmsd".
         purify: "none", "two-stage", "iterative" (the default, but "two-stage" for areas),
             "stepwise", or one of the method's named schemes.
         anchors: Items known to be fair. They fix the scale, with no purification.
@@ -138,8 +154,12 @@ def dif(
     def compare(groups: Study) -> DifResult:
         return DifResult(**vars(detect(groups, names[0], options)))
 
-    at_once = len(study.labels) == 2 or "several focal groups" in find_method(names[0]).supports
-    return compare(study) if at_once else for_each_focal_group(study, compare)
+    if len(study.labels) == 2:
+        return compare(study)
+    pairs = for_each_focal_group(study, compare)
+    if "several focal groups" not in find_method(names[0]).supports:
+        return pairs
+    return JointResult(study, pairs.results, detect(study, names[0], options))
 
 
 def _agreement(study: Study, names: list[str], options: Options) -> AgreementResult:

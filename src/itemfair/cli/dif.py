@@ -35,7 +35,9 @@ def dif(
 
     Args:
         file: The response file.
-        method: latent (the default), mh (Mantel-Haenszel), logistic, or areas (between curves).
+        method: latent (the default). On observed scores: mh (Mantel-Haenszel), logistic, std,
+            breslow-day, gmh, sibtest, crossing-sibtest or delta. On item curves: areas, lord, raju,
+            irt-lr or rmsd.
         purify: none, two-stage, iterative or stepwise. For logistic also iterative-logit. For
             areas also lord, candell-drasgow or park-lautenschlager.
         anchors: Items known to be fair. They fix the scale, with no purification.

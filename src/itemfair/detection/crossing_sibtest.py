@@ -14,11 +14,7 @@ _LEAST_SHARE = 0.01
 
 
 def crossing_sibtest(found: sibtest.Gaps, max_scores: Ints) -> ItemTests:
-    """The sum of the two sides' squared z values (Chalmers 2018).
-
-    Its usual df is the number of sides in use. But the data choose the sides to differ, so that
-    test flags too many fair items, and it is kept as `conventional_p` only.
-    """
+    """The sum of the two sides' squared z values, on a df for each side in use (Chalmers 2018)."""
     point = _crossing_point(found)
     upper = found.table.levels > point[:, None]
     sides = np.array([~upper, upper]) * found.weights
@@ -27,19 +23,17 @@ def crossing_sibtest(found: sibtest.Gaps, max_scores: Ints) -> ItemTests:
     statistic = np.where(n_sides > 0, ratio(betas**2, variances).sum(axis=0), np.nan)
     unsigned = np.where(n_sides > 0, np.abs(betas[1] - betas[0]), np.nan)
     sizes = np.array(["A", "B", "C"])[np.digitize(unsigned / max_scores, sibtest.SIZE_CUTS)]
-    df = np.full(len(point), 2.0)
     uniform = sibtest.sibtest(found, max_scores)
     return replace(
         uniform,
-        p=found.table.p(statistic, df),
+        p=found.table.p(statistic, n_sides),
         statistic=statistic,
-        df=df,
+        df=n_sides,
         sizes=sizes.tolist(),
         crossing=statistic > 2 * uniform.statistic,
         columns={
             "crossing_beta": unsigned,
             "crossing_score": np.where(n_sides == 2, point, np.nan),
-            "conventional_p": found.table.p(statistic, n_sides),
         },
     )
 
@@ -62,7 +56,7 @@ METHOD = Method(
     effect=sibtest.METHOD.effect,
     description=(
         "SIBTEST (Shealy & Stout, 1993) was applied on either side of the score at which the "
-        "groups' curves cross (Chalmers, 2018), and the sum was always tested on 2 df."
+        "groups' curves cross (Chalmers, 2018)."
     ),
     references=(
         "Chalmers, R. P. (2018). Improving the crossing-SIBTEST statistic for detecting "

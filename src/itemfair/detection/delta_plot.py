@@ -29,22 +29,23 @@ class _Points:
 
     table: CountTable
     deltas: Floats
+    finite: Mask
     covariance: Floats
     df: float
 
 
 def _points(study: Study) -> _Points:
-    """delta = 13 - 4 z(p). A p of 0 or 1 moves in by half a person."""
+    """delta = 13 - 4 z(p). Where that is not `finite`, 13 stands in and the item goes untested."""
     totals = total_scores(study, study.in_score)
     levels = np.arange(totals.max() + 1.0)
     if has_design(study):
         table = count_with_design(study, totals, levels, "total score")
     else:
         table = CountTable(count_by_stratum(study, totals, len(levels)), levels, "total score")
-    mass, edge = table.by_group.sum(axis=1).T, 0.5 / table.people.T
+    mass = table.by_group.sum(axis=1).T
     right = table.counts[..., 1].sum(axis=1).T / mass
-    kept = np.clip(right, edge, 1 - edge)
-    z = ndtri(kept)
+    finite = table.counts.sum(axis=1).min(axis=2).T > 0
+    z = ndtri(np.where(finite, right, 0.5))
     steepness = 4 * np.sqrt(2 * np.pi) * np.exp(z**2 / 2)
 
     n_items, weights = len(study.items), sampling_weights(study.design, study.n_people)
@@ -54,10 +55,8 @@ def _points(study: Study) -> _Points:
         for people in np.split(members, range(_PEOPLE_AT_ONCE, len(members), _PEOPLE_AT_ONCE)):
             centred = (study.responses[people] - right[group]) * (steepness / mass)[group]
             total.add(people, centred * weights[people, None], columns + group * n_items)
-    # A group that answers as one shows no variance, so it gets the binomial one of its moved p.
-    unseen = (kept != right) * steepness**2 * kept * (1 - kept) / table.people.T
-    covariance = (total.covariance() + np.diag(unseen.ravel())).reshape(2, n_items, 2, n_items)
-    return _Points(table, 13 - 4 * z, covariance, degrees_of_freedom(study.design))
+    covariance = total.covariance().reshape(2, n_items, 2, n_items)
+    return _Points(table, 13 - 4 * z, finite, covariance, degrees_of_freedom(study.design))
 
 
 def _delta_plot(points: _Points, anchors: Mask, eligible: Mask, alpha: float) -> ItemTests:
@@ -80,9 +79,11 @@ def _delta_plot(points: _Points, anchors: Mask, eligible: Mask, alpha: float) ->
     needed = (distance**2 / _MEDIAN_SQUARE - sampling) / reach
     scatter = max(float(np.median(needed[eligible])), 0) * reach
     lined_up = xy > 0 and anchors.sum() >= _FEWEST_ANCHORS
-    se = np.sqrt(np.where(lined_up & (sampling > 0), sampling + scatter, np.nan))
+    se = np.sqrt(
+        np.where(lined_up & points.finite.all(axis=0) & (sampling > 0), sampling + scatter, np.nan)
+    )
     # Satterthwaite's df for the sum of the two variances.
-    share = float(np.median((scatter / se**2)[eligible]))
+    share = float(np.median((scatter / np.maximum(sampling + scatter, 1e-300))[eligible]))
     inverse_df = share**2 / (_MEDIAN_EFFICIENCY * eligible.sum()) + (1 - share) ** 2 / points.df
     df = 1 / inverse_df if inverse_df > 0 else np.inf
     reason = f"a line needs {_FEWEST_ANCHORS} anchors whose difficulties rise in both groups alike"
@@ -97,8 +98,8 @@ def _delta_plot(points: _Points, anchors: Mask, eligible: Mask, alpha: float) ->
         people=points.table.people,
         curves=points.table.curves(),
         columns={
-            "delta_reference": points.deltas[0],
-            "delta_focal": points.deltas[1],
+            "delta_reference": np.where(points.finite[0], points.deltas[0], np.nan),
+            "delta_focal": np.where(points.finite[1], points.deltas[1], np.nan),
             "threshold": critical_value(alpha, df) * se,
         },
     )
@@ -110,7 +111,11 @@ def _prepare(study: Study, options: Options) -> Procedure:
             f"method='delta' takes up to {_MOST_ITEMS:,} items, and there are "
             f"{len(study.items):,}. Analyse one scale at a time, or use method='mh'."
         )
-    _, obstacles, eligible = screen(study)
+    whole, obstacles, eligible = screen(study)
+    finite = whole.min(axis=(1, 2)) > 0
+    infinite = "separation: a group answers as one, so its delta is infinite; use method='mh'"
+    obstacles = [note or infinite * (not ok) for note, ok in zip(obstacles, finite, strict=True)]
+    eligible &= finite
     check_score(eligible, least=_FEWEST_ANCHORS)
     points = _points(study)
     return Procedure(

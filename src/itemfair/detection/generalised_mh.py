@@ -54,9 +54,8 @@ def generalised_mh(table: CountTable, labels: tuple[str, ...], alpha: float) -> 
     notes = np.where(np.isnan(statistic), NO_STRATUM, "").tolist()
     people = table.people
     if len(labels) > 2:
-        crossing[:] = True
+        crossing[:] = False
         columns["effect_group"] = np.array(labels[1:])[surest[0]]
-        columns |= {f"effect[{label}]": row for label, row in zip(labels[1:], effects, strict=True)}
         people = np.column_stack([people[:, 0], people[:, 1:].sum(axis=1)])
     return ItemTests(
         p=table.p(statistic, df),

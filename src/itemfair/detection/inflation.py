@@ -86,7 +86,7 @@ def inflation_in_tables(
         z_sums, z_weights = np.zeros((2, len(scored)))
         figures = []
         for items, table in booklets:
-            kept = np.ix_(scored[items], np.ones(len(table.levels), bool), [0, focal])
+            kept = np.ix_(scored[items], np.arange(len(table.levels)), np.array([0, focal]))
             counts, mass = table.counts[kept], table.by_group[kept]
             answers = mass.sum(axis=1)
             if not answers.any(axis=0).all():
@@ -143,7 +143,7 @@ def _leaks(
     spread = (1 / sizes).sum() + score_gap**2 / (sizes.sum() * score_variance)
     z[usable] = leak / np.sqrt(residual * spread / share[usable])
     variance = np.average(total_variance, weights=share)
-    return float(gap / np.sqrt(variance)), float(min(true_variance / variance, 1)), z
+    return float(gap / np.sqrt(variance)), min(float(true_variance / variance), 1), z
 
 
 def _within_group_moments(counts: Floats) -> tuple[Floats, Floats, Floats]:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from itemfair.arrays import Floats, Mask
+from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.names import people, select_one
 from itemfair.data.study import Study
 from itemfair.detection.counts import (
@@ -46,10 +46,10 @@ def observed_score_procedure(
     """
     whole, obstacles, eligible = screen(study)
     remarks = [describe_design(study)]
-    if blanks := study.n_people - whole.sum(axis=(1, 2)).astype(int).min():
+    if (answers := whole.sum(axis=(1, 2)).astype(int)).min() < study.n_people:
         remarks.append(
-            "Each item was tested on the people who answered it, whom the table counts; no blank "
-            f"was scored as wrong. The item with the fewest answers lacks {people(blanks)}."
+            f"Each item was tested on those who answered it, from {answers.min():,} to "
+            f"{people(answers.max())}, and no blank was scored as wrong."
         )
     if options.score is not None:
         table, more = _count_by_column(study, options.score, stratified)
@@ -60,11 +60,11 @@ def observed_score_procedure(
             remarks=list(filter(None, [*more, *remarks])),
         )
     check_score(eligible, "Name more items, or a column to match on with score=.")
-    complete = (whole[eligible].sum(axis=(1, 2)) == study.n_people).all()
+    complete = (answers[eligible] == study.n_people).all()
     if complete and study.booklets is None and not has_design(study):
         count: Callable[[Mask], CountTable] = partial(count_by_anchor_score, study)
         first = count(eligible)
-        booklets = [(np.arange(len(eligible)), first)]
+        booklets: list[tuple[Ints, CountTable]] = [(np.arange(len(eligible)), first)]
     else:
         by_score = whole.sum(axis=1)
         means = by_score @ np.arange(whole.shape[2]) / np.maximum(by_score.sum(axis=1), 1)

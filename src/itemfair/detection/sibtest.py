@@ -55,7 +55,7 @@ def corrected_gaps(table: CountTable, anchors: Mask) -> Gaps:
     sizes = people.sum(axis=1)
     centres = ratio((people * scores).sum(axis=1), sizes)[:, None]
     reliability = _alpha(counts, ratio((people * (scores - centres) ** 2).sum(1), sizes), anchors)
-    reliable = (reliability >= _LEAST_RELIABILITY).all(axis=1)
+    reliable = reliability.min(axis=1) >= _LEAST_RELIABILITY
     reliability = np.maximum(reliability, _LEAST_RELIABILITY)[:, None]
     true = centres + reliability * (scores - centres)
     below, above = _neighbours(people > 0)

@@ -70,7 +70,7 @@ class Strata:
         excess = np.einsum("isgk,isk->isg", table.counts, self.deviations)
         total = np.einsum("isg,isg,is->i", excess, loadings, self.informative)
         variance = np.einsum("isg,isg,is->i", table.squares, loadings**2, self.variance)
-        clustering = np.ones(len(total))
+        clustering: Floats = np.ones(len(total))
         if table.sampling is not None:
             influence = loadings[..., None] * self.deviations[:, :, None]
             clustering = table.clustering(influence[..., None])
