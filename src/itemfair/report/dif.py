@@ -91,7 +91,7 @@ def _finding(row: dict[str, Any], names: dict[str, str]) -> str:
 def _sentence(result: Detection, row: dict[str, Any]) -> str:
     if row["flagged"] is None:
         return f"{row['item']} is {row['note']}."
-    figures = [f"{result.method.effect} {format_number(row['effect'])}"]
+    figures = [f"{row.get('effect_unit', result.method.effect)} {format_number(row['effect'])}"]
     if row["p"] is not None:
         figures.append(state_p(result.settings, row["p_adjusted"]))
     if not row["flagged"]:
