@@ -1,5 +1,3 @@
-import sys
+from itemfair.cli import start
 
-from itemfair.cli import main
-
-sys.exit(main())
+start()

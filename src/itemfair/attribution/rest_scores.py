@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.compiled import kernel
 from itemfair.data.study import Study
 from itemfair.detection.counts import total_scores
 from itemfair.detection.method import Curves
@@ -83,7 +83,7 @@ def rest_scores(study: Study, anchors: Mask) -> RestScores:
     return RestScores(responses, cells, predictors, counts, remark)
 
 
-@njit(cache=True)
+@kernel()
 def _count(responses: Ints, cells: Ints, weights: Floats, n_cells: int) -> Floats:
     counts = np.zeros((n_cells, responses.shape[1]))
     for person in range(len(responses)):

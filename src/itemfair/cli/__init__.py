@@ -1,6 +1,8 @@
 """The command line. A command's module imports the numeric libraries only when it runs."""
 
+import gc
 import io
+import logging
 import sys
 from collections.abc import Sequence
 
@@ -30,6 +32,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. The exit status is 0 when done and 2 for wrong input."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    notices, handler = logging.getLogger("itemfair"), logging.StreamHandler()
+    notices.setLevel(logging.INFO)
+    notices.addHandler(handler)
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, ItemfairError) as error:
@@ -37,4 +42,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         print(f"itemfair: {printable(str(error))}", file=sys.stderr)
         return 2
+    finally:
+        notices.removeHandler(handler)
     return 0
+
+
+def start() -> None:
+    """The process's entry point."""
+    # Importing the numeric libraries makes many objects and no garbage, so collecting is waste.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -5,9 +5,9 @@ from functools import cached_property
 from math import prod
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.compiled import kernel
 from itemfair.data.study import Study
 from itemfair.detection.method import Curves
 from itemfair.detection.sheets import Sampling
@@ -151,7 +151,7 @@ def _answers(study: Study) -> Ints:
     return answers
 
 
-@njit(cache=True)
+@kernel()
 def _sum_scores(answers: Ints, counted: Ints) -> Ints:
     totals = np.empty(len(answers), np.int32)
     for person in range(len(answers)):
@@ -162,7 +162,7 @@ def _sum_scores(answers: Ints, counted: Ints) -> Ints:
     return totals
 
 
-@njit(cache=True)
+@kernel()
 def _count(answers: Ints, cells: Ints, n_cells: int, n_scores: int) -> Ints:
     # With items innermost, a person's answers are added as one vector.
     counts = np.zeros((n_cells, n_scores, answers.shape[1]), np.int32)

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.compiled import kernel
 from itemfair.data.study import MISSING, Study, SurveyDesign
 from itemfair.stats.survey import SumCovariance, degrees_of_freedom
 
@@ -97,7 +97,7 @@ class Sampling:
         return np.einsum("viaib->viab", both.reshape(2, n_items, n_sums, n_items, n_sums))
 
 
-@njit(cache=True)
+@kernel()
 def _place(answers: Ints, anchors: Mask, curves: Floats, starts: Ints) -> Ints:
     n_people, n_items = answers.shape
     n_points, n_anchors = curves.shape[1], anchors.sum()
@@ -137,7 +137,7 @@ def _place(answers: Ints, anchors: Mask, curves: Floats, starts: Ints) -> Ints:
     return places
 
 
-@njit(cache=True)
+@kernel()
 def _fill(whole: Floats, answered: Floats, studied: Floats, points: int) -> float:
     """The blanks' expected score at the ability where the answers are expected to earn `points`."""
     low, high = 0, len(whole) - 1
@@ -152,7 +152,7 @@ def _fill(whole: Floats, answered: Floats, studied: Floats, points: int) -> floa
     return (1 - share) * (whole[low] - answered[low]) + share * (whole[high] - answered[high])
 
 
-@njit(cache=True)
+@kernel()
 def _tally(
     answers: Ints,
     places: Ints,
@@ -178,7 +178,7 @@ def _tally(
                 squares[item, stratum + 1, group] += upper * weight
 
 
-@njit(cache=True)
+@kernel()
 def _look_up(
     answers: Ints, places: Ints, groups: Ints, columns: Ints, table: Floats, rows: Ints
 ) -> Floats:

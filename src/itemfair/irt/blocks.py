@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints
+from itemfair.compiled import kernel
 from itemfair.irt.layout import Layout
 
 MIN_BOOKLET = 100
@@ -125,7 +125,7 @@ def each_block(layout: Layout, responses: Ints, groups: Ints, weights: Floats) -
         yield from split(layout, group, people, responses, weights)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _log_joint(rows: Ints, starts: Ints, log_p: Floats) -> tuple[Floats, Floats]:
     """Each person's log joint probability at each node, less its peak, and that peak."""
     n_people, n_nodes = len(starts) - 1, log_p.shape[1]
@@ -150,7 +150,7 @@ def _log_joint(rows: Ints, starts: Ints, log_p: Floats) -> tuple[Floats, Floats]
     return joint, peaks
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _normalise(joint: Floats) -> Floats:
     totals = np.empty(len(joint))
     for i in range(len(joint)):
@@ -163,7 +163,7 @@ def _normalise(joint: Floats) -> Floats:
     return totals
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _count(rows: Ints, starts: Ints, posterior: Floats, weights: Floats, n_rows: int) -> Floats:
     counts = np.zeros((n_rows, posterior.shape[1]))
     for i in range(len(posterior)):
@@ -175,7 +175,7 @@ def _count(rows: Ints, starts: Ints, posterior: Floats, weights: Floats, n_rows:
     return counts
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _mean_scores(
     rows: Ints, starts: Ints, posterior: Floats, scores: Floats, column: Ints, n_columns: int
 ) -> Floats:
@@ -192,7 +192,7 @@ def _mean_scores(
     return means
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _score_products(
     rows: Ints,
     starts: Ints,

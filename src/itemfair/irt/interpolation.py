@@ -5,9 +5,9 @@ equals its weighted sum over the grid.
 """
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints
+from itemfair.compiled import kernel
 
 POINTS = 6
 
@@ -17,7 +17,7 @@ def grid_over(low: float, high: float, step: float) -> Floats:
     return low + step * np.arange(-3, int((high - low) / step) + 5)
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _neighbours(value: float, grid: Floats, shares: Floats) -> int:
     """Fill in the shares of the six nearest grid points and return the first one's index."""
     place = (value - grid[0]) / (grid[1] - grid[0])
@@ -33,7 +33,7 @@ def _neighbours(value: float, grid: Floats, shares: Floats) -> int:
     return cell - 2
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def interpolate(values: Floats, grid: Floats, heights: Floats) -> Floats:
     found, shares = np.zeros(len(values)), np.empty(POINTS)
     for i in range(len(values)):
@@ -43,7 +43,7 @@ def interpolate(values: Floats, grid: Floats, heights: Floats) -> Floats:
     return found
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def spread(values: Floats, grid: Floats, weights: Floats, marks: Ints) -> tuple[Floats, Floats]:
     """The people's weight at each grid point: in all, and times each column of `marks`."""
     n_columns = marks.shape[1]

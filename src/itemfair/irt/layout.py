@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.compiled import kernel
 from itemfair.irt.models import GUESSING, LOG_SD, MEAN, SLOPE, Priors, tabulate
 
 MAX_SLOPE = 15.0
@@ -132,7 +132,7 @@ def lay_out(
     return Layout(model, curve, tallies, priors)
 
 
-@njit(cache=True)
+@kernel()
 def _tally(responses: Ints, groups: Ints, weights: Floats, tallies: Floats) -> None:
     """Column 0 takes the missing answers."""
     for i in range(len(responses)):

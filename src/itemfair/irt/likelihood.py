@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.compiled import kernel
 from itemfair.irt.blocks import Block, booklets, split
 from itemfair.irt.interpolation import grid_over, spread
 from itemfair.irt.layout import Layout
@@ -200,7 +200,7 @@ def block_diagonal(layout: Layout, blocks: Floats) -> Floats:
     return matrix[:size, :size]
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _sum_scores(counts: Floats, scores: Floats, first_row: Ints) -> tuple[Floats, Floats]:
     n_units, width = len(first_row) - 1, scores.shape[1]
     gradient, curvature = np.zeros((n_units, width)), np.zeros((n_units, width, width))

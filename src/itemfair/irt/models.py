@@ -12,9 +12,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.compiled import kernel
 
 MODELS = ("rasch", "2pl", "3pl", "graded", "gpcm")
 ORDINAL_MODELS = ("graded", "gpcm")
@@ -70,7 +70,7 @@ def tabulate(
     return log_p, scores
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _logistic(x: float) -> tuple[float, float, float]:
     """logistic(x), logistic(-x) and log logistic(x), none of which overflows."""
     tail = math.exp(-abs(x))
@@ -80,7 +80,7 @@ def _logistic(x: float) -> tuple[float, float, float]:
     return tail * large, large, x + math.log(large)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _cumulative(
     items: Floats, observed: Mask, first_row: Ints, nodes: Floats, log_p: Floats, scores: Floats
 ) -> None:
@@ -111,7 +111,7 @@ def _cumulative(
             below = k
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _guessing(
     items: Floats, observed: Mask, first_row: Ints, nodes: Floats, log_p: Floats, scores: Floats
 ) -> None:
@@ -134,7 +134,7 @@ def _guessing(
             scores[right, GUESSING, q] = not_p / p_right
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _partial_credit(
     items: Floats, observed: Mask, first_row: Ints, nodes: Floats, log_p: Floats, scores: Floats
 ) -> None:
@@ -159,7 +159,7 @@ def _partial_credit(
                         scores[row, other, q] = (other == k) - p[other] / total
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _normal(groups: Floats, first_row: int, nodes: Floats, log_p: Floats, scores: Floats) -> None:
     for g in range(len(groups)):
         row, sd, total = first_row + g, math.exp(groups[g, LOG_SD]), 0.0

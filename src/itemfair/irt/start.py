@@ -1,9 +1,9 @@
 """Starting values from score frequencies and item-rest correlations."""
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints
+from itemfair.compiled import kernel
 from itemfair.irt.layout import Layout
 from itemfair.irt.models import GUESSING, INTERCEPT, LOG_SD, SLOPE
 
@@ -49,7 +49,7 @@ def starting_values(layout: Layout, responses: Ints) -> Floats:
     return parameters
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _item_rest_correlations(responses: Ints, means: Floats) -> Floats:
     n_items = responses.shape[1]
     products, squares, rest_squares = np.zeros(n_items), np.zeros(n_items), np.zeros(n_items)

@@ -5,9 +5,9 @@ right. It is evaluated on a grid of t and interpolated, so nothing costs people 
 """
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints
+from itemfair.compiled import kernel
 from itemfair.irt.blocks import MAX_BLOCK, NEGLIGIBLE_LOG, Block
 from itemfair.irt.interpolation import grid_over, interpolate, spread
 from itemfair.irt.models import INTERCEPT, LOG_SD, SLOPE
@@ -75,7 +75,7 @@ class SufficientBlock(Block):
         return missing
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _slope_sums(answers: Ints, slopes: Floats) -> Floats:
     sums = np.empty(len(answers))
     for i in range(len(answers)):
@@ -86,7 +86,7 @@ def _slope_sums(answers: Ints, slopes: Floats) -> Floats:
     return sums
 
 
-@njit(cache=True, fastmath=True)
+@kernel(fastmath=True)
 def _tilt(all_wrong: Floats, grid: Floats, nodes: Floats) -> tuple[Floats, Floats]:
     joint, peaks = np.empty((len(grid), len(nodes))), np.empty(len(grid))
     for g in range(len(grid)):

@@ -8,9 +8,9 @@ of all, and dynamic programming finds the best in a corridor.
 """
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Ints
+from itemfair.compiled import kernel
 
 _CELL_BUDGET = 20_000_000
 _UNREACHABLE = 2**62
@@ -34,7 +34,7 @@ def repair(
         path, best, width = (pairs[0], pairs[1]), cost, min(2 * width, widest)
 
 
-@njit(cache=True)
+@kernel()
 def _best_path(
     focal: Ints, reference: Ints, first: Ints, starts: Ints, limits: Ints, reach: int
 ) -> tuple[Ints, tuple[int, int]]:

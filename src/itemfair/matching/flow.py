@@ -7,15 +7,15 @@ so only its slopes are kept: those left of flow 0 in one heap and the rest in an
 """
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Ints, Mask
+from itemfair.compiled import kernel
 
 _LEFT, _RIGHT = 0, 1
 _KEY, _UNITS, _STOP = 0, 1, 2
 
 
-@njit(cache=True)
+@kernel()
 def optional_units_used(
     positions: Ints, is_focal: Mask, required: Ints, optional: Ints, price: int, starts: Ints
 ) -> Ints:
@@ -60,7 +60,7 @@ def optional_units_used(
     return used
 
 
-@njit(cache=True)
+@kernel()
 def _push(heaps: Ints, sizes: Ints, side: int, key: int, units: int, stop: int) -> None:
     child = sizes[side]
     sizes[side] += 1
@@ -73,7 +73,7 @@ def _push(heaps: Ints, sizes: Ints, side: int, key: int, units: int, stop: int) 
     heaps[side, child, _STOP] = stop
 
 
-@njit(cache=True)
+@kernel()
 def _pop(heaps: Ints, sizes: Ints, side: int) -> None:
     sizes[side] -= 1
     last, parent = sizes[side], 0

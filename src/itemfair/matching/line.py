@@ -4,9 +4,9 @@ from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.compiled import kernel
 from itemfair.errors import InputError
 from itemfair.matching.caliper import repair
 from itemfair.matching.flow import optional_units_used
@@ -107,7 +107,7 @@ def least_limit(line: Line, *, of_focal: bool, at_least: int) -> int:
     )
 
 
-@njit(cache=True)
+@kernel()
 def _all_placed(guests: Ints, hosts: Ints, limit: int, reach: int) -> bool:
     host = taken = 0
     for guest in guests:

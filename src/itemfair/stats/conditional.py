@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints
+from itemfair.compiled import kernel
 from itemfair.stats.newton import Fit, maximize
 
 _LARGEST_RECURSIVE_SET = 24
@@ -57,7 +57,7 @@ def fit_conditional(
     return maximize(evaluate, np.zeros((len(samples), n_terms)) if start is None else start)
 
 
-@njit(cache=True)
+@kernel()
 def _add_sets(
     sums: Floats, x: Floats, logits: Floats, cells: Ints, answers: Ints, set_starts: Ints
 ) -> None:
@@ -104,7 +104,7 @@ def _add_sets(
                 sums[entry] += moments[entry] - moments[1 + i] * moments[1 + j]
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _include(work: Floats, x: Floats, cell: int, odds: float, fewest: int, most: int) -> None:
     """One step of e_m += odds e_(m-1), for the function and its first two derivatives."""
     n_terms = x.shape[1]
@@ -119,7 +119,7 @@ def _include(work: Floats, x: Floats, cell: int, odds: float, fewest: int, most:
                 work[m, entry] += odds * second
 
 
-@njit(cache=True)
+@kernel()
 def _invert_characteristic(
     moments: Floats, x: Floats, logits: Floats, counts: Floats, chosen: int
 ) -> None:
@@ -174,7 +174,7 @@ def _invert_characteristic(
     moments[0] = np.log(moments[0] / n_angles) + log_factor
 
 
-@njit(cache=True)
+@kernel()
 def _centring_shift(logits: Floats, counts: Floats, used: Ints, chosen: int) -> float:
     """Bisect for a shift that brings the expected number right within 0.1 of `chosen`."""
     low, high = -40.0, 40.0

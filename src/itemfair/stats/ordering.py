@@ -7,9 +7,9 @@ answers; and it is the same whatever the order of rows and columns, or the colum
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints
+from itemfair.compiled import kernel
 
 _SEED = 20170808
 
@@ -55,7 +55,7 @@ def _row_hashes(responses: Ints, salts: Ints) -> Ints:
     return _mix(_wrapping_product(salts, responses, True))
 
 
-@njit(cache=True)
+@kernel()
 def _wrapping_product(factors: Ints, responses: Ints, by_row: bool) -> Ints:
     """Sum factor x (score + 2) modulo 2**64, along each row or down each column."""
     sums = np.zeros(responses.shape[0 if by_row else 1], dtype=np.uint64)

@@ -10,16 +10,16 @@ variance is the sum of its squared projections on a few orthonormal polynomials.
 """
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints
+from itemfair.compiled import kernel
 
 FIRST, N_THRESHOLDS, GUESSES = 0, 1, 2
 _ITEM, _THRESHOLD, _SUCCESS = 0, 1, 2
 _KNEE = 0.025
 
 
-@njit(cache=True)
+@kernel()
 def guessing_floor(value: float) -> float:
     """A softplus: the value itself above 0.05, and never below 0.
 
@@ -32,7 +32,7 @@ def guessing_value(floors: Floats) -> Floats:
     return _KNEE * np.log(np.expm1(floors / _KNEE))
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def integrate(
     answers: Ints,
     background: Floats,
@@ -189,7 +189,7 @@ def integrate(
     return loglik
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _normalise(posterior: Floats) -> float:
     """Scale to sum 1, and return the log of the sum. Negligible nodes never underflow."""
     total = 1e-300
@@ -200,7 +200,7 @@ def _normalise(posterior: Floats) -> float:
     return np.log(total)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _orthonormal_basis(basis: Floats, posterior: Floats, nodes: Floats) -> None:
     """Row k becomes the posterior times its orthonormal polynomial of degree k."""
     n_nodes = len(nodes)

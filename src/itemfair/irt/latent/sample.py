@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.compiled import kernel
 from itemfair.irt.blocks import booklets
 
 HALVES = np.array([-0.5, 0.5])
@@ -92,7 +92,7 @@ def ability_proxy(responses: Ints, counted: Floats, chosen: Mask) -> Floats:
     return _mean_lookup(np.ascontiguousarray(responses), standard, chosen)
 
 
-@njit(cache=True)
+@kernel()
 def _mean_lookup(responses: Ints, values: Floats, chosen: Mask) -> Floats:
     means = np.zeros(len(responses))
     for i in range(len(responses)):
