@@ -38,9 +38,14 @@ def unfold(page, title):
     page.locator("summary", has_text=title).press("Enter")
 
 
+def wait_for_focal(page):
+    """Of two groups, the app ticks the one that is not the reference group."""
+    expect(page.locator("#focal input:checked")).to_have_count(1)
+
+
 def choose_group(page, column):
     page.select_option("#group", column)
-    expect(page.locator("#focal input").first).to_be_visible()
+    wait_for_focal(page)
 
 
 def pick(page, field, column):
@@ -154,6 +159,7 @@ def test_an_spss_file_with_a_background_file_and_two_methods(app, page, tmp_path
     expect(page.locator("#preview")).to_contain_text("Joined homes.csv on pupil")
     page.check("#verb input[value=dif]")
     page.select_option("#group", label="lang: Language at home")
+    expect(page.locator("#focal input")).to_have_count(2)
     page.select_option("#reference", "English")
     expect(page.locator("#focal input[value=English]")).to_have_count(0)
     page.get_by_label("French, Canadian (").check()
@@ -184,6 +190,7 @@ def test_an_spss_file_with_a_background_file_and_two_methods(app, page, tmp_path
     expect(page.locator("#preview")).to_contain_text("These data are simulated")
     expect(page.locator("#suggestions b")).to_have_text("25 ticked")
     expect(page.locator("#where")).to_have_value("")
+    wait_for_focal(page)
     assert not {"survey.sav", "homes.csv", "report.html"} & set(app.copies())
     page.click("#check")
     expect(page.locator("#checked")).to_contain_text("The groups are balanced")

@@ -44,7 +44,7 @@ PRESETS = {"timss": "TIMSS or PIRLS", "pisa": "PISA"}
 # fmt: off
 FILE = Field(
     "file", "Response file", "file",
-    "SPSS, Excel, CSV, Stata, SAS or Parquet, with a row a person.",
+    "SPSS, Excel, CSV, Stata, SAS or Parquet, with one row for each person.",
 )
 READING = (
     Field("sheet", "Sheet", "column", "For a workbook with data on several sheets."),
@@ -58,11 +58,11 @@ READING = (
     Field("decimal", "Decimal mark", "choice", choices={
         "": "As the file shows", ".": "Point (12.5)", ",": "Comma (12,5)",
     }),
-    Field("id", "Person ID", "column", "Needed with a background file, or a row an answer."),
+    Field("id", "Person ID", "column", "Needed with a background file, or the long format."),
     Field("background", "Background file", "file", "More columns, joined on the person ID."),
     Field(
-        "long", "A row an answer", "text",
-        "For such a file, type its item column and its answer column: item,score",
+        "long", "Long format", "text",
+        "If each answer has its own row, type the item column and the answer column: item,score",
     ),
 )
 VERB = Field("verb", "What do you want to know?", "radio", default="analyze", choices={
@@ -142,7 +142,8 @@ BALANCING = (
     Field("interactions", "Add products of covariates", "flag", default=False, when=_ANALYZE),
 )
 METHOD = Field(
-    "method", "Method", "ticks", "Tick several to see where they agree.", when=_DIF,
+    "method", "Method", "ticks", "If in doubt, keep the first. Tick several to compare them.",
+    when=_DIF,
     choices={name: find_method(name).title for name in METHODS}, default=(DEFAULT_METHOD,),
 )
 TESTING = (

@@ -1,5 +1,6 @@
 """Reading and filling the form of one session."""
 
+import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from itemfair.app.fields import FIELDS, Field
 from itemfair.app.jobs import Options, Reading, Request, Setup
 from itemfair.app.suggest import as_ranges
 from itemfair.app.uploads import discard
+from itemfair.data.codes import as_number
 from itemfair.data.names import entries
 from itemfair.report.formats import DEFAULT_FORMATS
 
@@ -84,7 +86,7 @@ class Form:
     def mistyped(self, *fields: Field) -> tuple[str, str] | None:
         for name, value in self.options(*fields).items():
             if FIELDS[name].kind == "number" and isinstance(value, str):
-                return name, f"{value!r} is not a number. Type one, such as 0.5."
+                return name, f"{value!r} is not a number. Type only digits and a decimal mark."
         return None
 
     def drop_file(self, name: str) -> None:
@@ -149,8 +151,6 @@ _UPDATES = {
 
 def _number(text: str) -> float | str | None:
     """Text that is no number stays text, for `Form.mistyped` to find."""
-    try:
-        number = float(text.replace(",", "."))
-    except ValueError:
+    if math.isnan(number := as_number(text.replace(",", "."))):
         return text or None
     return int(number) if number.is_integer() else number

@@ -14,7 +14,7 @@ from itemfair.app.uploads import MAX_BYTES, TOO_LARGE
 
 def page() -> Tag:
     return ui.page_fluid(
-        tags.head(
+        ui.head_content(
             tags.link(rel="icon", href="data:,"),
             tags.link(rel="stylesheet", href="static/app.css"),
             tags.script(src="static/app.js", defer=True),

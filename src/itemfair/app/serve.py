@@ -36,9 +36,10 @@ def serve(*, port: int, open_browser: bool) -> None:
         guard, lifespan="off", log_level="warning", ws_ping_interval=None, proxy_headers=False,
         timeout_graceful_shutdown=3,
     )  # fmt: skip
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    # Uvicorn raises a signal again once it has stopped, which must not skip the tidying up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with (
         listener,
         tempfile.TemporaryDirectory(prefix="itemfair-") as folder,

@@ -66,6 +66,8 @@ class Tab:
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def fault(self, name: str, message: str) -> None:
+        if not message and name not in self.faults():
+            return
         others = {other: text for other, text in self.faults().items() if other != name}
         self.faults.set(others | ({name: in_form_words(message)} if message else {}))
 

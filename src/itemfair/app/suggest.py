@@ -29,7 +29,7 @@ def item_sets(columns: Mapping[str, ColumnPreview]) -> dict[str, list[str]]:
         both if 2 * len(both := [name for name in run if name in numbered]) > len(run) else run
         for run in runs
     ]
-    titles = {tuple(names): f"all named {short(stem)}\u2026" for stem, names in by_stem.items()}
+    titles = {tuple(like): f"{short(like[0])} and similar names" for like in by_stem.values()}
     titles |= {tuple(run): f"{short(run[0])} to {short(run[-1])}" for run in runs}
     largest = sorted(titles, key=len, reverse=True)[:_MOST_SUGGESTIONS]
     return {titles[names]: list(names) for names in largest if len(names) >= _FEWEST_ITEMS}

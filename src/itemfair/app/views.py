@@ -46,7 +46,7 @@ def column_name(name: str, column: ColumnPreview) -> str:
 
 
 def column_row(name: str, column: ColumnPreview) -> TagList:
-    return TagList(column_name(name, column), tags.small(column.summary))
+    return TagList(column_name(name, column), " ", tags.small(column.summary))
 
 
 def suggestions(sets: Mapping[str, Sequence[str]], n_ticked: int) -> Tag:

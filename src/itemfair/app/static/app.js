@@ -15,6 +15,14 @@ function showFault(name, text) {
   if (name !== "pattern") place.scrollIntoView({ block: "center" });
 }
 
+function scrollToItem(box) {
+  if (box) box.closest(".shiny-options-group").scrollTop = box.closest(".checkbox").offsetTop - 30;
+}
+
+$("#items").on("shiny:updateinput", () => {
+  setTimeout(() => scrollToItem(itemBoxes().find((box) => box.checked)), 200);
+});
+
 Shiny.addCustomMessageHandler("faults", (faults) => {
   for (const place of all(".fault")) {
     const name = place.id.replace(/-fault$/, "");
@@ -75,8 +83,7 @@ document.addEventListener("click", (event) => {
   } else if (tick) {
     const names = new Set(JSON.parse(tick));
     for (const box of itemBoxes()) box.checked = names.size > 0 && (box.checked || names.has(box.value));
-    const first = itemBoxes().find((box) => names.has(box.value));
-    if (first) first.closest(".shiny-options-group").scrollTop = first.closest(".checkbox").offsetTop - 30;
+    scrollToItem(itemBoxes().find((box) => names.has(box.value)));
     $("#items").trigger("change");
     tell("ticked_by_hand", true);
   } else if (remove) {
