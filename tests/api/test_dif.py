@@ -46,7 +46,7 @@ def test_a_frame_in_place_of_a_study_is_refused():
 
 def test_the_command_has_every_option_of_the_library():
     library, typed = (set(inspect.signature(f).parameters) for f in (itemfair.dif, command.dif))
-    assert typed - {"file", "out", "report", "output"} == library
+    assert typed - {"file", "out", "output", "save_spec"} == library
 
 
 def test_the_command_gives_the_librarys_result_and_refuses_cleanly(tmp_path, capsys):

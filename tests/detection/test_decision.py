@@ -40,6 +40,10 @@ def test_a_constant_item_is_untestable_and_changes_no_other(method):
     assert "1 item could not be tested" in " ".join(repr(result).split())
 
 
+def legend(result):
+    return [text.get_text() for text in result.plot().legends[0].get_texts()]
+
+
 def test_table_sentence_and_plot_follow_the_adjusted_p():
     study = study_of_strata((60, 40, 44, 56))
     raw, adjusted = (
@@ -47,11 +51,11 @@ def test_table_sentence_and_plot_follow_the_adjusted_p():
     )
     assert row(raw)["p"] == pytest.approx(0.03, abs=0.005)
     assert (row(raw)["favours"], row(raw)["size"]) == ("R", "B-")
-    assert "favours group R" in raw.sentences["Q1"]
-    assert "favours R" in raw.plot().axes[0].get_legend_handles_labels()[1]
+    assert "favours R" in raw.sentences["Q1"]
+    assert "favours R" in legend(raw)
     assert [row(adjusted)[key] for key in ("flagged", "favours", "size")] == [False, None, "A"]
     assert "not flagged" in adjusted.sentences["Q1"]
-    assert adjusted.plot().axes[0].get_legend_handles_labels()[1] == ["not flagged"]
+    assert legend(adjusted) == ["not flagged"]
 
 
 @pytest.mark.parametrize(("adjust", "name"), [("bh", "fdr_bh"), ("holm", "holm")])
@@ -94,8 +98,11 @@ def test_the_item_plot_uses_the_purified_score():
     people = pl.DataFrame(
         {"score": study.responses[:, counted].sum(axis=1), "y": study.responses[:, item]}
     )
-    means = people.filter(study.is_focal).group_by("score").mean().sort("score")
-    assert_allclose(result.plot(study.items[item]).axes[0].lines[1].get_xydata(), means.to_numpy())
+    means = dict(people.filter(study.is_focal).group_by("score").mean().rows())
+    drawn = result.plot(study.items[item]).axes[0].lines[2].get_xydata()
+    drawn = drawn[~np.isnan(drawn[:, 1])]
+    assert len(drawn) > 6
+    assert_allclose(drawn[:, 1], [means[score] for score in drawn[:, 0]])
 
 
 @pytest.mark.parametrize(

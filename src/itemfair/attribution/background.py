@@ -15,10 +15,13 @@ from itemfair.data.study import Covariate, Study
 from itemfair.matching.design import Matching
 from itemfair.matching.terms import model_terms
 from itemfair.matching.weights import effective_size
+from itemfair.stats.pvalues import critical_value
 
 _PEOPLE_A_TERM = 25
 _MOST_BLOCKS = 100
 _FARTHEST = 6.0
+_PRODUCT_LEVEL = 0.01
+_MOST_PRODUCTS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class Background:
 def background_indices(
     study: Study, matching: Matching, weights: Floats, proxy: Floats
 ) -> Background:
-    """Squares join the terms where the sample can afford them, and so do a few large blocks."""
+    """Squares and a few large blocks join the terms if there is room, and so do clear products."""
     room = effective_size(weights) / _PEOPLE_A_TERM
     covariates = list(study.covariates)
     given_sets = None if matching.options.sets is None else matching.sets
@@ -48,12 +51,13 @@ def background_indices(
     ).matrix
 
     shares = weights / weights.sum()
+    group, proxy = study.is_focal - shares @ study.is_focal, proxy - shares @ proxy
     terms -= shares @ terms
-    group = study.is_focal - shares @ study.is_focal
-    targets = np.column_stack([group, proxy - shares @ proxy])
-    gram = np.einsum("ik,i,il->kl", terms, shares, terms, optimize=True)
-    moments = terms.T @ (shares[:, None] * targets)
-    to_group, to_proxy = (np.linalg.pinv(gram, rtol=1e-9, hermitian=True) @ moments).T
+    to_group, to_proxy = _regress(terms, shares, group, proxy)
+    residuals = group - terms @ to_group, proxy - terms @ to_proxy
+    if (products := _telling_products(terms, shares, residuals, int(room))).size:
+        terms = np.hstack([terms, products - shares @ products])
+        to_group, to_proxy = _regress(terms, shares, group, proxy)
     # Take the group's own effect out of the prediction of ability (Frisch and Waugh).
     unexplained = group - terms @ to_group
     impact = shares @ (unexplained * proxy) / max(shares @ unexplained**2, 1e-9)
@@ -67,6 +71,25 @@ def background_indices(
             indices.append(index / sd)
     matrix = np.array(indices).reshape(len(indices), study.n_people).T
     return Background(matrix.clip(-_FARTHEST, _FARTHEST), terms.shape[1])
+
+
+def _regress(terms: Floats, shares: Floats, *targets: Floats) -> Floats:
+    weighted = terms.T * shares
+    inverse = np.linalg.pinv(weighted @ terms, rtol=1e-9, hermitian=True)
+    return (inverse @ (weighted @ np.column_stack(targets))).T
+
+
+def _telling_products(
+    terms: Floats, shares: Floats, residuals: tuple[Floats, Floats], room: int
+) -> Floats:
+    """The products of two terms that clearly predict what is left of the group or of ability."""
+    squares, z = terms**2, np.zeros((terms.shape[1],) * 2)
+    for pulls in (shares * residual for residual in residuals):
+        variances = (squares.T * pulls**2) @ squares
+        z = np.maximum(z, np.abs((terms.T * pulls) @ terms) / np.sqrt(variances + 1e-20))
+    rows, columns = np.nonzero(np.triu(z > critical_value(_PRODUCT_LEVEL / max(z.size, 1))))
+    kept = np.argsort(-z[rows, columns])[: min(room, _MOST_PRODUCTS)]
+    return terms[:, rows[kept]] * terms[:, columns[kept]]
 
 
 def _as_covariate(name: str, blocks: Ints) -> Covariate:

@@ -15,13 +15,14 @@ from itemfair.data.study import Study
 from itemfair.detection import latent
 from itemfair.detection.bundles import BundleTests, compare_bundles
 from itemfair.detection.detect import detect
+from itemfair.detection.latent_sample import screen_items
 from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT, ets_sizes
 from itemfair.detection.method import ItemTests, Options
 from itemfair.irt.latent.sample import ability_proxy
 from itemfair.matching.design import Matching
 from itemfair.stats.gaps import Gaps, mean_gaps
 from itemfair.stats.pvalues import critical_value
-from itemfair.stats.survey import sampling_weights
+from itemfair.stats.survey import allow_for_few_clusters, sampling_weights
 
 SUPPORTS = latent.METHOD.supports
 _LOGITS_A_STANDARD_DEVIATION = np.pi / np.sqrt(3)
@@ -35,16 +36,16 @@ _RENAMED = {
 
 def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     check_cut_score(study, request.cut_score)
+    study = allow_for_few_clusters(study)[0]
     options = Options(anchors=request.anchors, alpha=request.alpha)
-    unbalanced = detect(study, "latent", options)
-    dif = unbalanced.tests
+    dif = detect(study, "latent", options).tests
     assert isinstance(dif, latent.LatentTests)
 
     sampling = sampling_weights(study.design, study.n_people)
     weights = sampling if matching.options.balance == "adjustment" else matching.overlap_weights
     if matching.overlap.common_range is None or not weights.any():
         weights = np.zeros(study.n_people)
-    counts, obstacles = latent.screen_items(study, weights)
+    counts, obstacles = screen_items(study, weights)
     counted = study.in_score & np.array([not obstacle for obstacle in obstacles])
     gaps = partial(mean_gaps, study.responses, study.is_focal, design=study.design, counted=counted)
     raw = gaps(sampling)
@@ -57,12 +58,9 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         unknown = np.full(len(study.items), np.nan)
         indices, balanced = np.empty((study.n_people, 0)), replace(raw, estimates=unknown)
 
-    # Whether people guess is a matter of the items, so the first fit settles it.
-    guessing = None if dif.linker is None else bool(dif.linker.fit.model.layout.guesses.any())
-    dif_anchors = np.isin(study.items, unbalanced.anchors)
-    design = latent.Balanced(weights, indices, balanced.contributions, guessing, dif_anchors)
+    design = latent.Balanced(weights, indices, balanced.contributions, dif)
     method = replace(latent.METHOD, prepare=partial(latent.prepare, balanced=design))
-    detection = detect(study, "latent", options if counted.any() else Options(), method)
+    detection = detect(study, "latent", options, method)
     bias = detection.tests
     assert isinstance(bias, latent.LatentTests)
 
@@ -98,7 +96,7 @@ def _of_items(
     tilted = part["nonuniform_p"] < (1 - latent.UNIFORM_SHARE) * alpha
     return Comparisons(
         names=study.items,
-        dif=Step(dif.p, dif.effect, crossing=dif.crossing),
+        dif=Step(dif.p, dif.effect, dif.columns["uniform"], crossing=dif.crossing),
         bias=Step(bias.p, bias.effect, part["uniform"], part["uniform_se"], bias.crossing),
         sizes=bias.sizes,
         kinds=name_kinds(part["uniform_p"] < alpha, tilted),
@@ -114,7 +112,7 @@ def _of_items(
 def _of_bundles(dif: BundleTests, bias: BundleTests, *, raw: Gaps, balanced: Gaps) -> Comparisons:
     return Comparisons(
         names=bias.names,
-        dif=Step(dif.p, dif.effect),
+        dif=Step(dif.p, dif.effect, dif.log_odds),
         bias=Step(bias.p, bias.effect, bias.log_odds, bias.log_odds_se),
         sizes=ets_sizes(DELTA_PER_LOGIT * bias.log_odds, DELTA_PER_LOGIT * bias.log_odds_se),
         kinds=["uniform"] * len(bias.names),

@@ -9,10 +9,12 @@ from itemfair.arrays import Floats, Mask
 from itemfair.attribution.findings import Comparisons, Step
 from itemfair.attribution.sensitivity import e_values
 from itemfair.data.study import Study
-from itemfair.stats.pvalues import adjust_p
+from itemfair.stats.pvalues import adjust_p, critical_value
 
 VERDICTS = ("biased", "hidden_bias", "impact", "no_impact", "untestable", "unbalanced")
 BIASED = VERDICTS[:2]
+EXPLAINED = "DIF, but no bias once the groups are balanced"
+UNCONFIRMED = "DIF that the balanced comparison neither confirms as bias nor rules out"
 
 
 def verdict_table(
@@ -46,6 +48,20 @@ def verdict_table(
         one if one is not None else other for one, other in zip(by_bias, by_impact, strict=True)
     ]
     directed = np.array([label is not None for label in favours])
+    moved = _moved_by_balancing(found.dif, found.bias)
+    contrasts = np.select(
+        [
+            has_dif & decided & ~biased & moved,
+            has_dif & decided & ~biased,
+            (verdicts == "hidden_bias") & ~moved,
+        ],
+        [
+            EXPLAINED,
+            UNCONFIRMED,
+            "plain DIF points the same way, and only falls short of significance",
+        ],
+        "",
+    )
     sensitivity = np.where(biased, _e_values(found.bias), _e_values(found.impact))
     e_value, e_value_limit = np.where(directed, sensitivity, np.nan)
     columns = {
@@ -74,8 +90,7 @@ def verdict_table(
         **found.columns,
         **{name: _tested(impact_p, values) for name, values in found.impact_columns.items()},
         "note": [
-            _note(*parts, problems)
-            for parts in zip(verdicts, found.notes, has_dif & decided & ~biased, strict=True)
+            _note(*parts, problems) for parts in zip(verdicts, found.notes, contrasts, strict=True)
         ],
     }
     table = pl.DataFrame(columns, nan_to_null=True)
@@ -98,6 +113,14 @@ def summary_table(study: Study, table: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows)
 
 
+def _moved_by_balancing(dif: Step, bias: Step) -> Mask:
+    """One test may be significant and the other not, with no real difference between them."""
+    assert dif.log_odds is not None
+    assert bias.log_odds is not None
+    assert bias.log_odds_se is not None
+    return np.abs(dif.log_odds - bias.log_odds) > critical_value(0.05) * bias.log_odds_se
+
+
 def _e_values(step: Step) -> Floats:
     assert step.log_odds is not None
     assert step.log_odds_se is not None
@@ -112,10 +135,9 @@ def _tested(p: Floats, values: Floats) -> Floats:
     return np.where(np.isnan(p), np.nan, values)
 
 
-def _note(verdict: str, note: str, dif_without_bias: bool, problems: Sequence[str]) -> str:
+def _note(verdict: str, note: str, contrast: str, problems: Sequence[str]) -> str:
     if verdict == "unbalanced":
         return " ".join(problems)
     if verdict == "untestable":
         return note or "the impact test failed"
-    confounded = "DIF, but no bias once the groups are balanced" * bool(dif_without_bias)
-    return "; ".join(filter(None, [confounded, note]))
+    return "; ".join(filter(None, [contrast, note]))

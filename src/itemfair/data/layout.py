@@ -10,7 +10,7 @@ import polars as pl
 
 from itemfair.arrays import Ints
 from itemfair.data.codes import show
-from itemfair.data.column import Metadata
+from itemfair.data.column import Column, Metadata
 from itemfair.data.names import Names, counted, fold, listing, natural, people, select, select_one
 from itemfair.data.readers import read_table, takes
 from itemfair.data.table import Table
@@ -61,6 +61,22 @@ def read_people(
     if background is not None:
         _join(table, read_table(background, [id], encoding=encoding, decimal=decimal), id)
     return PeopleTable(table, id, long_items)
+
+
+def as_labels(table: Table, column: Column) -> Column:
+    """The column as words if numbers would merge its labels, as they do 1.1 and 1.10."""
+    if table.series(column.name).n_unique() <= pl.Series(column.numbers).n_unique():
+        return column
+    texts = (
+        identities(table, column.name)
+        .str.to_lowercase()
+        .scatter(np.flatnonzero(column.is_blank), None)
+    )
+    words = texts.drop_nulls().unique().sort()
+    if len(words) <= len(column.tally().values):
+        return column
+    word = (texts.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
+    return Column(column.name, np.full(len(word), np.nan), tuple(words), word)
 
 
 def identities(table: Table, name: str) -> pl.Series:

@@ -17,7 +17,7 @@ from itemfair.data.design import (
 )
 from itemfair.data.distractors import with_distractors
 from itemfair.data.key import key_file, read_key
-from itemfair.data.layout import read_people
+from itemfair.data.layout import as_labels, read_people
 from itemfair.data.names import Names, counted, entries, fold, listing, people, select, select_one
 from itemfair.data.readers import as_path
 from itemfair.data.roles import check_roles
@@ -145,11 +145,14 @@ def load(
     }
     check_roles(names, pretest, roles, categorical, rules, design_columns)
 
+    units = (booklet, design_columns.strata, design_columns.cluster)
+
     @cache
     def read(name: str) -> Column:
         # A group may be called NA.
         keep = map(fold, [*entries(focal), *entries(reference)]) if name == group else ()
-        return table.column(name, keep).without(declared["missing"].codes(name, is_item=False))
+        column = table.column(name, keep).without(declared["missing"].codes(name, is_item=False))
+        return as_labels(table, column) if name in units else column
 
     rows, groups = choose_people(
         table, read, where, id, design_columns.weights, group, focal, reference
@@ -194,7 +197,7 @@ def load(
             name=table.name,
             sha256=hashes.pop("source", ""),
             n_rows=table.n_rows,
-            columns=other_columns(table, names, id, read),
+            columns=other_columns(table, names, id, read, covariates),
             paths=tuple(str(path.resolve()) for path in paths.values()),
             options={
                 name: as_json(paths.get(name, value))

@@ -10,6 +10,7 @@ import polars as pl
 
 from itemfair.data.cells import many_values
 from itemfair.data.column import Column
+from itemfair.data.layout import as_labels
 from itemfair.data.readers import FRAME
 from itemfair.data.study import Study
 from itemfair.data.table import Table
@@ -68,13 +69,22 @@ def as_json(option: Any) -> Any:
 
 
 def other_columns(
-    table: Table, items: Sequence[str], id: str | None, read: Callable[[str], Column]
+    table: Table,
+    items: Sequence[str],
+    id: str | None,
+    read: Callable[[str], Column],
+    covariates: Sequence[str],
 ) -> pl.DataFrame:
     """Every column that is not an item, with numbers as numbers and missing codes as null."""
+
+    def read_unknown(name: str) -> Column:
+        # Such a column may yet be named as the labels of sets or blocks.
+        return read(name) if name in covariates else as_labels(table, read(name))
+
     skipped = {*items, *table.unusable}
     return pl.DataFrame(
         [
-            _typed(series, name == id, read)
+            _typed(series, name == id, read_unknown)
             for name, series in table.cells.items()
             if name not in skipped
         ]

@@ -47,7 +47,8 @@ class SurveyDesign(_ReadOnlyArrays):
     With replicate weights (people x replicates), a variance is `replicate_factor` times the sum of
     the squared deviations of the replicate estimates from the full-sample estimate, on
     `replicate_df` degrees of freedom. Strata and clusters are numbered from 0, and no cluster
-    number occurs in two strata.
+    number occurs in two strata. `group_clusters` is set, for a comparison, to the effective
+    number of clusters of a group that lies in few.
     """
 
     weights: Floats | None = None
@@ -56,6 +57,7 @@ class SurveyDesign(_ReadOnlyArrays):
     replicate_weights: Floats | None = None
     replicate_factor: float = 1.0
     replicate_df: int | None = None
+    group_clusters: float | None = None
 
     def take(self, people: Ints | Mask) -> "SurveyDesign":
         """The design of some of the people. Strata and clusters keep their numbers."""

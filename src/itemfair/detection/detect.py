@@ -15,6 +15,7 @@ from itemfair.detection.methods import METHODS, find_method
 from itemfair.detection.purification import Purification, default_min_anchors, purify
 from itemfair.errors import InputError, check_count, choose
 from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p
+from itemfair.stats.survey import allow_for_few_clusters
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +49,7 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
     adjust = choose("adjust", "bh" if options.adjust is None else options.adjust, ADJUSTMENTS)
     alpha = options.level
     study.require(f"method={name!r}", supports=method.supports)
+    study, few_clusters = allow_for_few_clusters(study)
 
     procedure = method.prepare(study, replace(options, purify=scheme))
     method = procedure.variant or method
@@ -76,7 +78,7 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
         found = compare_bundles(study, outcome.tests, members, None if scheme == "none" else alpha)
         bundles = bundle_table(study, found, adjust, alpha)
     doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.doubt)
-    remarks = [*procedure.remarks, describe_purification(study.items, outcome), doubt]
+    remarks = [few_clusters, *procedure.remarks, describe_purification(study.items, outcome), doubt]
     return Detection(
         study=study,
         method=method,
@@ -234,7 +236,8 @@ def _fixed_anchors(study: Study, procedure: Procedure, options: Options) -> Mask
     anchors = np.isin(study.items, select("anchors", options.anchors, study.items))
     if not anchors.any():
         raise InputError("anchors names no item. Name some, or leave the option out.")
-    if unfit := _names(study.items, anchors & ~procedure.eligible):
+    # Where no item can be tested, the anchors are not what is wrong.
+    if procedure.eligible.any() and (unfit := _names(study.items, anchors & ~procedure.eligible)):
         raise InputError(
             f"anchors: {listing(unfit)} cannot anchor. An anchor counts in the score, has answers "
             "that differ, and can be estimated in both groups. Leave these out of anchors=."

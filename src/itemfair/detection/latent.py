@@ -5,25 +5,28 @@ background indices, and then what it finds is bias.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from itemfair.arrays import Floats, Ints, Mask
+from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Study
-from itemfair.detection.counts import count_by_stratum
+from itemfair.detection.latent_sample import (
+    describe_dependence,
+    make_sample,
+    pilot_people,
+    screen_items,
+)
 from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT, ets_sizes
 from itemfair.detection.method import Curves, ItemTests, Method, Options, Procedure
-from itemfair.detection.observed import item_obstacle
 from itemfair.errors import InputError
 from itemfair.irt.latent.compare import Comparison, Linker
+from itemfair.irt.latent.dependence import Dependence, find_dependence
 from itemfair.irt.latent.display import ABILITIES, drawn_curves
 from itemfair.irt.latent.effects import Effects
 from itemfair.irt.latent.fit import fit_latent
-from itemfair.irt.latent.sample import Sample, ability_proxy, observed_scores
-from itemfair.stats.ordering import neutral_order
 from itemfair.stats.pvalues import critical_value, student_p
 from itemfair.stats.survey import sampling_weights
 
@@ -31,37 +34,36 @@ UNIFORM_SHARE = 0.8
 """The uniform test's share of the level. Most real DIF is uniform."""
 POWER = 0.8
 MIN_ITEMS = 3
-MIN_ANSWERS = 10
 MAX_THRESHOLDS = 1_200
-_PILOT_GROUP = 10_000
 _COLUMNS = (
     *("effect_low", "effect_high", "unsigned_effect", "detectable"),
     *(part + end for part in ("uniform", "nonuniform") for end in ("", "_se", "_p")),
 )
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LatentTests(ItemTests):
+    """The model holds the `modelled` items only. Without a fit the other fields are None."""
+
+    modelled: Mask
+    linker: Linker | None = None
+    comparison: Comparison | None = None
+    dependence: Dependence | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Balanced:
     """What turns the DIF test into the bias test. See `fit_latent` for `companion`.
 
-    Where the data leave a choice of anchors, both tests must make the same one. Otherwise items
-    would show hidden bias, or DIF without bias, for no reason in the covariates.
+    Guessing and dependence are matters of the items, so the `dif` test settles them. Where the data
+    leave a choice of anchors, both tests must make the same one: otherwise items would show hidden
+    bias, or DIF without bias, for no reason in the covariates.
     """
 
     weights: Floats
     background: Floats
     companion: Floats
-    guessing: bool | None
-    dif_anchors: Mask
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class LatentTests(ItemTests):
-    """The model holds the `modelled` items only. Without a fit it is None."""
-
-    modelled: Mask
-    linker: Linker | None = None
-    comparison: Comparison | None = None
+    dif: LatentTests
 
 
 def prepare(study: Study, options: Options, balanced: Balanced | None = None) -> Procedure:
@@ -81,22 +83,17 @@ def prepare(study: Study, options: Options, balanced: Balanced | None = None) ->
         reason = f"a scale needs {MIN_ITEMS} items that both groups answered in more than one way"
         return _failed(eligible, people, [note or reason for note in notes])
 
-    responses = study.responses if modelled.all() else study.responses[:, modelled]
-    counted = counts[modelled].sum(axis=1)
-    sample = Sample(
-        *observed_scores(responses, counted),
-        groups=study.groups,
-        weights=_as_people(weights, study.groups),
-        background=np.empty((n_people, 0)) if balanced is None else balanced.background,
-        proxy=ability_proxy(study.responses, counts.sum(axis=1), eligible),
-    )
-    fit = fit_latent(
-        sample,
-        study.design,
-        guessing=None if balanced is None else balanced.guessing,
-        pilot=pilot_people(study, weights, sample.background),
-        companion=None if balanced is None else balanced.companion,
-    )
+    background = np.empty((n_people, 0)) if balanced is None else balanced.background
+    sample = make_sample(study, counts, modelled, weights, background)
+    pilot = pilot_people(study, weights, background)
+    guessing, dependence, favourite = _settled_by_dif(balanced, modelled)
+    if dependence is None:
+        few = sample if pilot is None else sample.take(pilot)
+        dependence = find_dependence(few, eligible[modelled])
+    if dependence.pairs.any():
+        sample = replace(sample, versions=dependence.versions)
+    companion = None if balanced is None else balanced.companion
+    fit = fit_latent(sample, study.design, guessing=guessing, pilot=pilot, companion=companion)
     if not fit.converged:
         return _failed(eligible, people, [note or "the model did not converge" for note in notes])
 
@@ -105,16 +102,36 @@ def prepare(study: Study, options: Options, balanced: Balanced | None = None) ->
     fewest = max(MIN_ITEMS - 1, math.ceil(eligible.sum() / 3))
     start, contested = eligible.copy(), False
     if options.purify != "none":
-        favourite = None if balanced is None else (balanced.dif_anchors & eligible)[modelled]
         least = max(fewest, options.min_anchors or 0)
         start[modelled], contested = linker.densest_cluster(min(least, eligible.sum()), favourite)
+
+    def test(anchors: Mask) -> LatentTests:
+        tests = _tests(linker, anchors, modelled, people, notes, options.level)
+        return replace(tests, dependence=dependence)
+
     return Procedure(
-        test=lambda anchors: _tests(linker, anchors, modelled, people, notes, options.level),
+        test=test,
         eligible=eligible,
         start=start,
         min_anchors=fewest,
         doubt="the items fall into two camps, and either could be the fair one" * contested,
         settings={"model": _model_name(linker)},
+        remarks=describe_dependence(np.array(study.items)[modelled].tolist(), dependence),
+    )
+
+
+def _settled_by_dif(
+    balanced: Balanced | None, modelled: Mask
+) -> tuple[bool | None, Dependence | None, Mask | None]:
+    """Whether people guess, which items are dependent, and the favoured anchors."""
+    if balanced is None or (dif := balanced.dif).linker is None or dif.comparison is None:
+        return None, None, None
+    same = np.array_equal(dif.modelled, modelled)
+    guessing = bool(dif.linker.fit.model.layout.guesses.any())
+    return (
+        guessing,
+        dif.dependence if same else None,
+        dif.comparison.anchors[modelled[dif.modelled]],
     )
 
 
@@ -141,12 +158,6 @@ def sum_effects(
     se, rest_se = np.sqrt(variances).tolist()
     points = effects.points(comparison.uniform)[items].sum()
     return SummedEffect(float(points), se, rest_se, float(rates.sum()))
-
-
-def screen_items(study: Study, weights: Floats) -> tuple[Floats, list[str]]:
-    """Counts of items x groups x scores among people with weight, and each item's obstacle."""
-    counts = count_by_stratum(study, (weights > 0) - 1, 1)[:, 0]
-    return counts, [_obstacle(study, item) for item in counts]
 
 
 def _tests(
@@ -231,32 +242,6 @@ def _failed(eligible: Mask, people: Floats, notes: list[str]) -> Procedure:
         modelled=np.zeros_like(eligible),
     )
     return Procedure(test=lambda _: tests, eligible=eligible)
-
-
-def _obstacle(study: Study, counts: Floats) -> str:
-    answers = counts.sum(axis=1)
-    few = f"only {answers.min():.0f} in group {study.labels[answers.argmin()]} answered it"
-    return item_obstacle(study, counts) or few * bool(answers.min() < MIN_ANSWERS)
-
-
-def _as_people(weights: Floats, groups: Ints) -> Floats:
-    """Scale each group's weights to sum to its effective size, which the priors are weak beside."""
-    totals, squares = (np.bincount(groups, weights**power) for power in (1, 2))
-    return weights * (totals / squares)[groups]
-
-
-def pilot_people(study: Study, weights: Floats, background: Floats | None = None) -> Ints | None:
-    """A part of a large sample to start from, the same in any row order."""
-    takers = (study.responses >= 0).sum(axis=0).min() if study.responses.min() < 0 else len(weights)
-    if takers < 4 * _PILOT_GROUP:
-        return None
-    columns = [weights, *([] if background is None else background.T)]
-    chosen = []
-    for group in (0, 1):
-        people = np.flatnonzero((study.groups == group) & (weights > 0))
-        order = neutral_order(study.responses[people], [each[people].round(5) for each in columns])
-        chosen.append(people[order[: _PILOT_GROUP * study.n_people // takers]])
-    return np.concatenate(chosen)
 
 
 def _separation(counts: Floats) -> str:

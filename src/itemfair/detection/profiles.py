@@ -8,7 +8,8 @@ import polars as pl
 from itemfair.arrays import Floats
 from itemfair.data.study import Study
 from itemfair.detection.counts import band_starts
-from itemfair.detection.latent import LatentTests, pilot_people
+from itemfair.detection.latent import LatentTests
+from itemfair.detection.latent_sample import pilot_people
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.irt.latent.display import drawn_curves, observed_means
 from itemfair.matching.weights import effective_size

@@ -10,14 +10,17 @@ from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Covariate
 from itemfair.matching.terms import Term, covariate_terms
 from itemfair.matching.weights import effective_size
+from itemfair.stats.pvalues import critical_value
 
 MAX_DIFFERENCE = 0.25
 MIN_EFFECTIVE_SIZE = 20
 _FEW_VALUES = 10
+_LEVEL = 0.01
 
 _SCHEMA = {
     "covariate": pl.String,
     "term": pl.String,
+    "in_model": pl.Boolean,
     **dict.fromkeys(
         [
             f"{measure}_{stage}"
@@ -52,7 +55,7 @@ def balance_table(
     weights = np.array([w * side for w in (before, after) for side in (~is_focal, is_focal)])
     squared = weights**2
     rows = []
-    for term in (term for covariate in covariates for term in _checked_terms(covariate)):
+    for term, in_model in (each for covariate in covariates for each in _checked_terms(covariate)):
         known = ~np.isnan(term.values)
         centre = np.nanmin(term.values)
         values = np.nan_to_num(term.values - centre)
@@ -68,7 +71,7 @@ def balance_table(
             differences = np.where(gaps == 0, 0, gaps / sd)
             ratios = np.full(2, np.nan) if is_binary else variances[1::2] / variances[::2]
         measures = np.column_stack([means.reshape(2, 2) + centre, differences, ratios])
-        rows.append((term.covariate, term.name, *measures.ravel().tolist()))
+        rows.append((term.covariate, term.name, in_model, *measures.ravel().tolist()))
     return pl.DataFrame(rows, schema=_SCHEMA, orient="row").fill_nan(None)
 
 
@@ -105,8 +108,12 @@ def balance_problems(
             "otherwise only plain DIF can be tested.",
         )
     problems = []
-    apart = table.filter(pl.col("smd_after").abs() > MAX_DIFFERENCE)
-    apart = apart.sort(pl.col("smd_after").abs(), "term", descending=[True, False])
+    # Nothing tries to balance the single values of a number, so some always differ by chance.
+    noise = np.sqrt(sum(1 / max(size, 1) for size in overlap.effective_sizes))
+    chance = noise * critical_value(_LEVEL / max(table.filter(~pl.col("in_model")).height, 1))
+    size = pl.col("smd_after").abs()
+    apart = table.filter(size > MAX_DIFFERENCE, pl.col("in_model") | (size > chance))
+    apart = apart.sort(size, "term", descending=[True, False])
     if len(apart):
         worst = [f"{term} ({smd:+.2f})" for term, smd in apart["term", "smd_after"][:3].rows()]
         more = f" and {len(apart) - 3} more" if len(apart) > 3 else ""
@@ -115,23 +122,23 @@ def balance_problems(
             f"Try exact matching on {apart['covariate'][0]} or declaring it categorical if it has "
             "few values, squares or interactions, a caliper, or overlap weights."
         )
-    for label, size in zip(labels, overlap.effective_sizes, strict=True):
-        if size < MIN_EFFECTIVE_SIZE:
+    for label, effective in zip(labels, overlap.effective_sizes, strict=True):
+        if effective < MIN_EFFECTIVE_SIZE:
             cause = table.sort(pl.col("smd_before").abs().fill_null(0), descending=True)["term"]
             problems.append(
-                f"The effective size of group {label} is {size:.1f}, below {MIN_EFFECTIVE_SIZE}"
+                f"The effective size of group {label} is {effective:.1f}, below {MIN_EFFECTIVE_SIZE}"
                 + (f"; the groups differ most on {cause[0]}" if len(cause) else "")
                 + ". Try fewer covariates, looser matching, or more people."
             )
     return tuple(problems)
 
 
-def _checked_terms(covariate: Covariate) -> Iterator[Term]:
+def _checked_terms(covariate: Covariate) -> Iterator[tuple[Term, bool]]:
     """Numbers with few values may stand for categories, so each value is checked as well."""
-    yield from covariate_terms(covariate)
+    yield from ((term, True) for term in covariate_terms(covariate))
     values = covariate.values
     if covariate.levels is None and len(np.unique(values[:1_000])) <= _FEW_VALUES + 1:
         distinct = np.unique(values[~np.isnan(values)])
         if 2 < len(distinct) <= _FEW_VALUES:
             for value in distinct:
-                yield Term(covariate.name, f"{value:g}", (values == value) * 1.0)
+                yield Term(covariate.name, f"{value:g}", (values == value) * 1.0), False

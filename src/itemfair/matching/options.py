@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from numpy.typing import ArrayLike
 
-from itemfair.errors import InputError, choose
+from itemfair.errors import InputError, check_count, choose
 
 _MODEL = ("squares", "interactions")
 
@@ -59,8 +59,11 @@ class BalanceOptions:
             value = getattr(self, option.name)
             if option.name not in taken and value is not None and value != option.default:
                 raise InputError(f"{method} cannot use {option.name}={value!r}. Leave one out.")
-        if self.n_strata is not None and not (self.n_strata >= 2 and self.n_strata % 1 == 0):
-            raise InputError(f"n_strata is {self.n_strata}. Give a whole number of 2 or more.")
+        if self.n_strata is not None:
+            check_count("n_strata", self.n_strata, 2)
+        for name in _MODEL:
+            if getattr(self, name) not in (True, False):
+                raise InputError(f"{name} is {getattr(self, name)!r}. Give True or False.")
 
     @property
     def description(self) -> str:

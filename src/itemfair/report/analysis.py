@@ -4,7 +4,7 @@ from typing import Any
 
 from itemfair.attribution.attribute import Attribution
 from itemfair.attribution.test_level import Estimate, TestLevel
-from itemfair.attribution.verdicts import BIASED
+from itemfair.attribution.verdicts import BIASED, EXPLAINED, UNCONFIRMED
 from itemfair.data.names import counted
 from itemfair.report.balance import describe_balance
 from itemfair.report.blocks import Block, Grid
@@ -187,7 +187,11 @@ def finding_sentence(result: Attribution, row: Row) -> str:
                 what += f"; the curves lie {row['bias_unsigned']:.2f} points apart on average"
             what += f" ({state_p(result.settings, row['bias_p_adjusted'])})"
         return f"{item} is biased{hidden}: at equal ability and background {what}."
-    opening = f"{item} shows DIF but no bias" if row["dif"] else f"No bias was found on {item}"
+    opening = f"No bias was found on {item}"
+    if EXPLAINED in row["note"]:
+        opening = f"{item} shows DIF but no bias"
+    elif UNCONFIRMED in row["note"]:
+        opening = f"{item} shows {UNCONFIRMED}"
     if row.get("detectable_bias") is not None:
         opening += f" (one of {row['detectable_bias']:.2f} points would probably have shown)"
     if verdict == "impact":

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from itemfair.attribution.attribute import Attribution
 from itemfair.attribution.test_level import Estimate, TestLevel
-from itemfair.attribution.verdicts import BIASED
+from itemfair.attribution.verdicts import BIASED, EXPLAINED, UNCONFIRMED
 from itemfair.data.names import counted, listing
 from itemfair.detection.profiles import Profiles, item_profiles, option_shares
 from itemfair.report import analysis as words
@@ -115,8 +115,9 @@ def _answer(result: Attribution, entries: Sequence[Entry]) -> list[str]:
     answer = shared.flagged_lists(result.study, entries, "Bias")
     if len(hidden := table.filter(verdict="hidden_bias")["item"]):
         answer.append(f"Hidden bias, which a plain DIF test misses: {listing(hidden)}.")
-    if cleared := [e.item for e in entries if e.flagged is False and table["dif"][e.row]]:
-        answer.append(f"DIF, but no bias once the groups are balanced: {listing(cleared)}.")
+    for note in (EXPLAINED, UNCONFIRMED):
+        if noted := [entry.item for entry in entries if note in table["note"][entry.row]]:
+            answer.append(f"{note}: {listing(noted)}.")
     if "detectable_bias" in table.columns and not any(entry.flagged for entry in entries):
         answer.append(
             "No bias was found, which does not show that there is none: on a typical item, one "

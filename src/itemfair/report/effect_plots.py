@@ -58,7 +58,7 @@ def plot_dif_against_bias(table: pl.DataFrame) -> Figure:
     fair = verdict.is_in(["impact", "no_impact"])
     kinds = {
         "neither": (fair & ~has_dif, fig.GREY, "."),
-        "DIF, but no bias": (fair & has_dif, fig.GREEN, "v"),
+        "DIF, no bias found": (fair & has_dif, fig.GREEN, "v"),
         "hidden bias": (verdict == "hidden_bias", fig.PURPLE, "P"),
         "biased": (verdict == "biased", fig.INK, "o"),
     }

@@ -13,8 +13,8 @@ from itemfair.data.study import Source, Study
 from itemfair.detection.area_baseline import baseline_criterion, draw_sample
 from itemfair.detection.area_comparison import BILOG_PRIORS, Comparison
 from itemfair.detection.area_indices import INDICES
-from itemfair.detection.group_fits import Sample
 from itemfair.detection.counts import count_by_anchor_score
+from itemfair.detection.group_fits import Sample
 from itemfair.detection.mantel_haenszel import mantel_haenszel
 from itemfair.detection.purification import Evidence, purify
 from itemfair.simulation.design import draw_item_parameters

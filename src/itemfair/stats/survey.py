@@ -5,12 +5,18 @@ follows from their totals by cluster within strata (Taylor linearisation, sampli
 replacement), or from the change in their total under each set of replicate weights.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
-from itemfair.data.study import SurveyDesign
+from itemfair.data.study import Study, SurveyDesign
+from itemfair.errors import InputError
 
 _BLOCK = 50_000
+_FEW_CLUSTERS = 15
+_MOST_OF_THEM = 0.8
+_ONE_CLUSTER = 1.2
 
 
 class SumCovariance:
@@ -50,6 +56,10 @@ class SumCovariance:
         return self._products
 
     def covariance(self) -> Floats:
+        few = self._design.group_clusters
+        return self._spread() * (1 if few is None else few / (few - 1))
+
+    def _spread(self) -> Floats:
         """Sum over strata of n / (n - 1) times the spread of their n cluster totals.
 
         A stratum with one cluster is centred on 0, the mean of all clusters at the estimate.
@@ -81,12 +91,50 @@ def sum_covariance(design: SurveyDesign, contributions: Floats) -> Floats:
 
 def degrees_of_freedom(design: SurveyDesign) -> float:
     """Those of the replicates, or clusters less strata; infinite if there are neither."""
+    if design.group_clusters is not None:
+        return max(design.group_clusters - 1, 1.0)
     if design.replicate_weights is not None:
         return float(design.replicate_df or design.replicate_weights.shape[1] - 1)
     if design.clusters is None:
         return np.inf
     n_strata = 1 if design.strata is None else len(np.unique(design.strata))
     return float(max(len(np.unique(design.clusters)) - n_strata, 1))
+
+
+def allow_for_few_clusters(study: Study) -> tuple[Study, str]:
+    """The study with `design.group_clusters` set, and a remark, if a group lies in few clusters.
+
+    A group's error is estimated from the spread of its own clusters, however many the design has.
+    With k of them, by Kish's formula on their weights, it runs (k - 1) / k too small and has k - 1
+    degrees of freedom.
+    """
+    design = replace(study.design, group_clusters=None)
+    if design.clusters is None and design.replicate_weights is None:
+        return study, ""
+    weights, counts = sampling_weights(design, study.n_people), []
+    for group in range(len(study.labels)):
+        people = np.flatnonzero(study.groups == group)
+        if design.replicate_weights is None:
+            assert design.clusters is not None
+            shares: Floats = np.bincount(design.clusters[people], weights[people]) * 1.0
+        else:
+            changes = _weight_changes(design, people) * np.sqrt(weights[people, None])
+            shares = np.linalg.eigvalsh(changes.T @ changes)
+        counts.append(float(shares.sum() ** 2 / (shares @ shares + 1e-300)))
+    fewest, label = min(zip(counts, study.labels, strict=True))
+    if fewest >= min(_FEW_CLUSTERS, _MOST_OF_THEM * (degrees_of_freedom(design) + 1)):
+        return study, ""
+    if fewest < _ONE_CLUSTER:
+        raise InputError(
+            f"Group {label} lies almost wholly in one cluster, so a difference of the group cannot "
+            "be told from one of that cluster. To describe these people only, leave out the "
+            "clusters and replicates."
+        )
+    remark = (
+        f"Group {label} lies in effect in {fewest:.1f} clusters, so the tests have wider errors "
+        f"and {max(fewest - 1, 1):.1f} degrees of freedom."
+    )
+    return replace(study, design=replace(design, group_clusters=fewest)), remark
 
 
 def sampling_weights(design: SurveyDesign, n_people: int) -> Floats:

@@ -100,7 +100,11 @@ def fit_latent(
     by_model = by_person.copy()
     weights = [np.bincount(sample.groups, sample.weights**power) for power in (2, 1)]
     weighted = point.informations * (weights[0] / weights[1])[:, None, None]
-    by_model[:-1, :-1] = wanted.T @ layout.pool(weighted) @ wanted
+    # An item in a share f of the versions has f times the information, but f^2 times the variance
+    # of its gradient, so the inverse information overstates its variance by 1 / f.
+    held = np.ones(len(layout.slopes)) if sample.versions is None else sample.versions.mean(axis=0)
+    shares = np.sqrt(np.outer(np.tile(held, 3), np.tile(held, 3)))
+    by_model[:-1, :-1] = wanted.T @ layout.pool(weighted) @ wanted * shares
     return LatentFit(
         model=model,
         sample=sample,
@@ -109,6 +113,6 @@ def fit_latent(
         by_design=reach.T @ sums.covariance() @ reach,
         by_person=by_person,
         by_model=by_model,
-        posterior=np.pad(wanted[compared], (0, 1)),
+        posterior=np.pad(wanted[compared] * shares, (0, 1)),
         df=degrees_of_freedom(design),
     )

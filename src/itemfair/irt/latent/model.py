@@ -171,21 +171,21 @@ class Model:
             for block in (block for block in sample.blocks if block.group == group):
                 columns, table = layout.columns(block.items)
                 shape = (self.n_degrees if curvature else 1, len(block.people), len(columns))
-                projections, complete = np.zeros(shape), np.zeros((len(columns), len(columns)))
-                value += integrate(
-                    block.answers, block.background, block.weights, table, values[columns],
-                    self.nodes, density, shapes, projections, complete,
-                )  # fmt: skip
-                own_gradient[columns] += block.weights @ projections[0]
-                if informations is not None:
-                    complete += np.triu(complete, 1).T
-                    spread = (shapes * density) @ shapes.T
-                    complete[-N_SHAPES:, -N_SHAPES:] += block.weights.sum() * spread
-                    projections[1:] *= np.sqrt(block.weights)[:, None]
-                    missing = projections[1:].reshape(-1, len(columns))
-                    informations[group][np.ix_(columns, columns)] += complete - missing.T @ missing
+                weights, gradients = block.weights / len(block.versions), []
+                for answers in block.versions:
+                    projections, complete = np.zeros(shape), np.zeros((shape[2], shape[2]))
+                    value += integrate(
+                        answers, block.background, weights, table, values[columns],
+                        self.nodes, density, shapes, projections, complete,
+                    )  # fmt: skip
+                    own_gradient[columns] += weights @ projections[0]
+                    gradients.append(projections[0])
+                    if informations is not None:
+                        spread = weights.sum() * (shapes * density) @ shapes.T
+                        observed = _observed(complete, spread, projections[1:], weights)
+                        informations[group][np.ix_(columns, columns)] += observed
                 if collect is not None:
-                    collect(block, columns, projections[0])
+                    collect(block, columns, sum(gradients[1:], gradients[0]) / len(gradients))
             gradient = gradient + layout.from_group(own_gradient, group)
         finite = np.isfinite(value) and np.isfinite(gradient).all()
         return Point(parameters, float(value), gradient, informations) if finite else None
@@ -193,6 +193,15 @@ class Model:
     def information(self, point: Point) -> Floats:
         assert point.informations is not None
         return self.layout.pool(point.informations) + self.prior.precision
+
+
+def _observed(complete: Floats, shapes: Floats, projections: Floats, weights: Floats) -> Floats:
+    """The complete-data information, from its upper triangle, less the missing information."""
+    complete += np.triu(complete, 1).T
+    complete[-N_SHAPES:, -N_SHAPES:] += shapes
+    projections *= np.sqrt(weights)[:, None]
+    missing = projections.reshape(-1, len(complete))
+    return complete - missing.T @ missing
 
 
 def _runs(starts: Ints, lengths: Ints) -> Ints:

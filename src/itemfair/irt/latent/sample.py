@@ -17,7 +17,7 @@ _BLOCK = 512
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """People of one group, and the items that some of them answered."""
+    """People of one group, the items that some of them answered, and their answers by version."""
 
     group: int
     people: Ints
@@ -25,6 +25,7 @@ class Block:
     answers: Ints
     background: Floats
     weights: Floats
+    versions: list[Ints]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Sample:
     """`answers` count each item's observed scores from 0, and `points` gives back their values.
 
     `background` is people x indices, of about mean 0 and SD 1. `proxy` is a rough observed
-    measure of ability.
+    measure of ability. The likelihood is averaged over the `versions` of the test, if it has any.
     """
 
     answers: Ints
@@ -41,6 +42,7 @@ class Sample:
     weights: Floats
     background: Floats
     proxy: Floats
+    versions: Mask | None = None
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -67,7 +69,11 @@ class Sample:
                 items = np.flatnonzero(answers.max(axis=0) >= 0)
                 answers = np.ascontiguousarray(answers[:, items])
                 background = np.ascontiguousarray(self.background[people])
-                yield Block(group, people, items, answers, background, self.weights[people])
+                versions = [answers]
+                if self.versions is not None:
+                    versions = [np.where(held, answers, -1) for held in self.versions[:, items]]
+                weights = self.weights[people]
+                yield Block(group, people, items, answers, background, weights, versions)
 
 
 def observed_scores(responses: Ints, counted: Floats) -> tuple[Ints, tuple[Floats, ...]]:
