@@ -195,7 +195,7 @@ def test_an_spss_file_with_a_background_file_and_two_methods(app, page, tmp_path
     page.click("#check")
     expect(page.locator("#checked")).to_contain_text("The groups are balanced")
     page.click("#run")
-    page.press("#stop", "Enter")
+    page.click("#stop")
     expect(page.locator("#progress")).to_be_hidden()
     expect(page.locator("#results")).to_be_empty()
     expect(page.locator("#run")).to_be_enabled()
