@@ -10,7 +10,6 @@ import re
 import shlex
 import shutil
 import tomllib
-from importlib import import_module
 from pathlib import Path
 from typing import get_args, get_type_hints
 
@@ -33,13 +32,6 @@ REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
 FENCE = re.compile(r"^ *```(.*?)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 SERVES_OR_TAKES_MINUTES = {"app", "--scheduler", "replicate", "simulate", "validate"}
 COMMAND_NAMES = [name for name in app if not name.startswith("-")]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def command_table():
-    """Importing the submodule `itemfair.cli.app` takes the name under which `main` finds it."""
-    import_module("itemfair.cli.app")
-    itemfair.cli.app = app
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ from itemfair.data.preview import preview, sheet_names
 def test_without_the_extra_the_command_says_how_to_install_it(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "shiny", None)
     assert main(["app"]) == 2
-    assert 'pip install "itemfair[app]"' in capsys.readouterr().err
+    assert 'pip install ".[app]"' in capsys.readouterr().err
 
 
 def test_every_option_of_load_has_a_field():

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from helpers import assert_same_numbers, reload
 
 import itemfair
 from itemfair.cli import main
+from itemfair.cli.spelling import as_typed
 
 ROLES = ["--items", "Q*", "--group", "group", "--focal", "focal", "--covariates", "x*"]
 
@@ -111,3 +113,26 @@ def test_real_data_get_verdicts_from_one_command(shared, tmp_path, name):
     assert (
         not pl.read_csv(tmp_path / "items.csv")["verdict"].is_in(["untestable", "unbalanced"]).any()
     )
+
+
+@pytest.mark.parametrize(
+    ("message", "typed"),
+    [
+        ("Use missing={'age': [997, 999]}.", "Use --missing age=997,999."),
+        ("Say so with omitted='blank'.", "Say so with --omitted blank."),
+        ("Name it with id=, or max_focal=2.", "Name it with --id, or --max-focal 2."),
+        ("Try where='school != blank'.", 'Try --where "school != blank".'),
+        ("Item 'key=1' and valid=2.", "Item 'key=1' and valid=2."),
+    ],
+)
+def test_remedies_are_spelled_for_the_command_line(message, typed):
+    assert as_typed(message) == typed
+
+
+@pytest.mark.parametrize("remedy", [0, 1])
+def test_each_remedy_for_a_stray_code_works_as_printed(file, tmp_path, capsys, remedy):
+    coded = pl.when(pl.int_range(pl.len()) < 5).then(999).otherwise((5 * pl.col("x1") + 40).round())
+    pl.read_csv(file).with_columns(x1=coded).write_csv(path := tmp_path / "coded.csv")
+    assert main(["analyze", str(path), *ROLES]) == 2
+    flags = re.findall(r"(--missing) (x1=\d*)", capsys.readouterr().err)[remedy]
+    assert main(["analyze", str(path), *ROLES, *flags]) == 0

@@ -6,7 +6,7 @@ import logging
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError
+from cyclopts import App, CycloptsError, UnusedCliTokensError
 
 import itemfair
 from itemfair.errors import ItemfairError
@@ -25,7 +25,7 @@ app.command("itemfair.cli.simulate:simulate", name="simulate", help="Run a simul
 app.command("itemfair.cli.plan:plan", name="plan", help="Find the sample size for a bias.")
 app.command("itemfair.cli.validate:validate", name="validate", help="Simulate the validity grid.")
 app.command("itemfair.cli.replicate:replicate", name="replicate", help="Rerun a published study.")
-app.command("itemfair.cli.app:app", name="app", help="Do the same work in a browser.")
+app.command("itemfair.cli.browser:app", name="app", help="Do the same work in a browser.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -38,13 +38,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         app(arguments, exit_on_error=False, print_error=False)
     except (CycloptsError, ItemfairError) as error:
-        from itemfair.report.phrases import printable
-
-        print(f"itemfair: {printable(str(error))}", file=sys.stderr)
+        command = next(iter(sys.argv[1:] if arguments is None else arguments), "")
+        print(f"itemfair: {_message(error, command)}", file=sys.stderr)
         return 2
     finally:
         notices.removeHandler(handler)
     return 0
+
+
+def _message(error: Exception, command: str) -> str:
+    from itemfair.cli.spelling import as_typed
+    from itemfair.report.phrases import printable
+
+    message = printable(str(error))
+    if isinstance(error, UnusedCliTokensError):
+        return f"{message} Write a list with no spaces, as a,b, and put quotes around a pattern."
+    return as_typed(message) if command in ("analyze", "dif") else message
 
 
 def start() -> None:

@@ -26,7 +26,9 @@ def on_cluster(
     try:
         from distributed import Client, KilledWorker, wait
     except ImportError as error:
-        raise InputError('scheduler needs Dask: pip install "itemfair[cluster]".') from error
+        raise InputError(
+            'scheduler needs Dask. In the repository, run: pip install ".[cluster]"'
+        ) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -126,7 +126,8 @@ def balance_problems(
         if effective < MIN_EFFECTIVE_SIZE:
             cause = table.sort(pl.col("smd_before").abs().fill_null(0), descending=True)["term"]
             problems.append(
-                f"The effective size of group {label} is {effective:.1f}, below {MIN_EFFECTIVE_SIZE}"
+                f"The effective size of group {label} is {effective:.1f}, "
+                + f"below {MIN_EFFECTIVE_SIZE}"
                 + (f"; the groups differ most on {cause[0]}" if len(cause) else "")
                 + ". Try fewer covariates, looser matching, or more people."
             )

@@ -13,7 +13,7 @@ def app(*, port: int = 0, browser: bool = True) -> None:
         browser: Open the default browser. The address is printed either way.
     """
     if find_spec("shiny") is None:
-        raise ItemfairError('The app needs its extra. Install it with: pip install "itemfair[app]"')
+        raise ItemfairError('The app needs its extra. In the repository, run: pip install ".[app]"')
     from itemfair.app.serve import serve
 
     serve(port=port, open_browser=browser)
