@@ -114,4 +114,7 @@ def speed(sizes=SIZES):
 
 
 if __name__ == "__main__":
-    write_file(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    if len(sys.argv) > 1:
+        write_file(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    else:
+        speed()

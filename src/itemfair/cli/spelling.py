@@ -15,7 +15,8 @@ _OPTIONS = {
 _TEXT = r"'[^']*'"
 _ASSIGNMENT = re.compile(
     rf"(?<![\w'-])(?P<name>{'|'.join(sorted(_OPTIONS))})="
-    rf"(?:\{{(?P<column>{_TEXT}): (?P<codes>\[[^\]]*\])\}}|(?P<value>{_TEXT}|\[[^\]]*\]|[\w.,]*\w))?"
+    rf"(?:\{{(?P<column>{_TEXT}): (?P<codes>\[[^\]]*\])\}}"
+    rf"|(?P<value>{_TEXT}|\[[^\]]*\]|[\w.,]*\w))?"
 )
 
 
