@@ -286,3 +286,13 @@ def test_timss_runs_with_its_booklets_and_jackknife(shared, method):
     assert "booklets, found" in " ".join(result.remarks)
     answers = result.table["n_reference"] + result.table["n_focal"]
     assert answers.sum() > 0.999 * (study.responses >= 0).sum()
+
+
+@pytest.mark.parametrize("method", ["breslow-day", "sibtest", "crossing-sibtest"])
+def test_a_separated_item_does_not_anchor_and_so_accuse_the_others(method):
+    study = simulated(1500, 1500, 8)
+    responses = study.responses.copy()
+    responses[study.is_focal, np.argmin(responses.mean(axis=0))] = 1
+    table = itemfair.dif(with_answers(study, responses), method=method).table
+    assert table.filter(pl.col("note").str.contains("separation"))["anchor"].to_list() == [False]
+    assert not table["flagged"].any()

@@ -47,6 +47,7 @@ def breslow_day(table: CountTable) -> ItemTests:
     return ItemTests(
         p=table.p(statistic, df),
         statistic=statistic,
+        separated=np.isinf(log_odds),
         df=df,
         effect=-DELTA_PER_LOGIT * log_odds,
         effect_se=DELTA_PER_LOGIT * se,

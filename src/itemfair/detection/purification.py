@@ -23,11 +23,13 @@ class Evidence:
 
     `p` is NaN for an item that could not be tested. The size of `statistic` ranks items with equal
     p, as when it underflows. A criterion without p-values gives its flags as `exceeds`.
+    An item that is `separated` has no test because the groups lie too far apart, and cannot anchor.
     """
 
     p: Floats
     statistic: Floats
     exceeds: Mask | None = None
+    separated: Mask | None = None
 
     @property
     def tested(self) -> Mask:
@@ -124,7 +126,10 @@ def purify(
     while loop != "none":
         last = rounds[-1]
         keep = max(fewest, int(last.anchors.sum()) - 1) if loop == "stepwise" else fewest
-        anchors = _top_up(eligible & ~last.suspects, eligible, last.tests, keep)
+        sound = eligible & ~last.suspects
+        if last.tests.separated is not None:
+            sound &= ~last.tests.separated
+        anchors = _top_up(sound, eligible, last.tests, keep)
         seen = [i for i, each in enumerate(rounds) if np.array_equal(each.anchors, anchors)]
         if seen == [len(rounds) - 1]:
             ending, held = "complete" if loop == "two-stage" else "stable", anchors & last.suspects

@@ -19,6 +19,7 @@ SHEALY_STOUT = (
     "bias/DIF from group ability differences and detects test bias/DTF as well as item bias/DIF. "
     "*Psychometrika, 58*, 159-194."
 )
+_SEPARATION = "separation: a group's answers never differ at a score; use method='mh'"
 _FEWEST = 6
 _LEAST_RELIABILITY = 0.05
 
@@ -70,7 +71,7 @@ def corrected_gaps(table: CountTable, anchors: Mask) -> Gaps:
     reasons = {
         "the other anchors are too few or too unreliable to estimate true scores": ~reliable,
         f"no matching score has {_FEWEST} people of each group": ~filled.any(axis=1),
-        "separation: a group's answers never differ at a score; use method='mh'": ~used.any(axis=1),
+        _SEPARATION: ~used.any(axis=1),
     }
     notes = np.select(list(reasons.values()), list(reasons), "").tolist()
     return Gaps(
@@ -90,6 +91,7 @@ def sibtest(found: Gaps, max_scores: Ints) -> ItemTests:
     return ItemTests(
         p=found.table.p(statistic, 1),
         statistic=statistic,
+        separated=np.array(found.notes) == _SEPARATION,
         df=np.ones(len(beta)),
         effect=beta,
         effect_se=np.sqrt(variance),
