@@ -281,7 +281,8 @@ def test_what_a_method_cannot_use_is_refused_by_name(method):
 def test_timss_runs_with_its_booklets_and_jackknife(shared, method):
     path, options = shared / "data/timss2023_nzl_g8_scored.csv", {"replicates": "timss"}
     study = itemfair.load(path, items="ME*,MQ*", group="ITSEX", focal=1, **options)
-    result = itemfair.dif(study, method=method, purify="none")
+    result = itemfair.dif(study, method=method)
+    assert "had not settled" not in " ".join(result.remarks)
     assert result.table["p"].null_count() == 0
     assert "booklets, found" in " ".join(result.remarks)
     answers = result.table["n_reference"] + result.table["n_focal"]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from itemfair.detection.detect import describe_purification
 from itemfair.detection.purification import Evidence, purify
 
 ALL = np.ones(8, dtype=bool)
@@ -70,3 +71,19 @@ def test_flags_serve_in_place_of_p_values_and_only_eligible_items_anchor():
     flags = Evidence(p=np.full(8, np.nan), statistic=np.arange(8.0), exceeds=np.arange(8) == 7)
     outcome = purify(lambda _: flags, np.arange(8) > 0, start=np.arange(8) < 4)
     assert [out(each.anchors) for each in outcome.rounds] == [[0, 4, 5, 6, 7], [0, 7]]
+
+
+def test_restless_tests_settle_because_an_item_that_leaves_twice_stays_out():
+    def noisy(anchors):
+        p = np.random.default_rng(np.flatnonzero(anchors)).uniform(0.02, 0.12, len(anchors))
+        p[40:] = 0.5
+        return Evidence(p=p, statistic=1 / p)
+
+    endless = purify(noisy, np.ones(100, dtype=bool))
+    assert (endless.ending, endless.wandering) == ("cap", True)
+    assert "max_rounds" not in describe_purification(list(map(str, range(100))), endless)
+    outcome = purify(noisy, np.ones(100, dtype=bool), restless=True)
+    assert outcome.ending != "cap"
+    assert outcome.anchors[40:].all()
+    assert outcome.unstable.any()
+    assert not (outcome.unstable & outcome.anchors).any()

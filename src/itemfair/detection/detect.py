@@ -63,6 +63,7 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
         start=procedure.start if fixed is None else fixed,
         min_anchors=min_anchors,
         max_rounds=options.max_rounds,
+        restless=procedure.restless,
     )
     table = _table(study, method, outcome, adjust, alpha)
     settings = {"method": name, "purify": scheme, "adjust": adjust, "alpha": alpha}
@@ -119,12 +120,16 @@ def describe_purification(items: Sequence[str], outcome: Purification[Any]) -> s
             f"The last round used the anchors common to the cycle; {left}."
         )
     if outcome.ending == "cap":
+        cause = (
+            ", as items keep leaving and returning" if outcome.wandering else "; raise max_rounds"
+        )
         return (
-            f"Purification had not settled after {counted(n_rounds - 1, 'round')}; raise "
-            f"max_rounds. These items are unstable: {unstable}. After one more round, {left}."
+            f"Purification had not settled after {counted(n_rounds - 1, 'round')}{cause}. "
+            f"These items are unstable: {unstable}. After one more round, {left}."
         )
     if outcome.ending == "stable":
-        return f"Purification settled after {counted(n_rounds, 'round')}; {left}."
+        twice = unstable and f" These items left the anchors twice and stayed out: {unstable}."
+        return f"Purification settled after {counted(n_rounds, 'round')}; {left}.{twice}"
     return f"In the second stage {left}." if n_rounds > 1 else ""
 
 

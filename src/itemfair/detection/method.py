@@ -79,14 +79,16 @@ class Procedure:
     """A method made ready for one study. `test` maps a mask of anchors to a round of tests.
 
     Only `eligible` items may anchor. Purification begins from `start` and keeps `min_anchors`,
-    where the method sets them. `doubt` is its own reason to distrust the anchors, `settings` are
-    its own options as it resolved them, and `remarks` are sentences for the reader.
+    where the method sets them, and allows for `restless` tests. `doubt` is its own reason to
+    distrust the anchors, `settings` are its own options as it resolved them, and `remarks` are
+    sentences for the reader.
     """
 
     test: Callable[[Mask], ItemTests]
     eligible: Mask
     start: Mask | None = None
     min_anchors: int | None = None
+    restless: bool = False
     doubt: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
     remarks: Sequence[str] = ()

@@ -80,7 +80,9 @@ def observed_score_procedure(
     if leaks:
         inflation = inflation_in_tables(booklets, eligible, options.level)
         remarks.append(inflation.warning("the default, method='latent'"))
-    return Procedure(test=on_anchors, eligible=eligible, remarks=remarks)
+    # Booklets make strata thin, and every change of anchors deals their people out anew.
+    restless = stratified and len(booklets) > 1
+    return Procedure(test=on_anchors, eligible=eligible, restless=restless, remarks=remarks)
 
 
 def screen(study: Study) -> tuple[Floats, list[str], Mask]:

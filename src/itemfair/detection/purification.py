@@ -5,7 +5,7 @@ unadjusted p-values, anchor the next round. Adjustment for multiplicity comes on
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -54,8 +54,8 @@ class Purification(Generic[Tests]):
     """Every round; the last one decides.
 
     `ending` is "complete" for a fixed number of rounds, and otherwise "stable", "cycle" or "cap".
-    After the last two, the `unstable` items are out of the final anchors. `held` marks suspects
-    that anchor only to keep the minimum.
+    The `unstable` items, on which the rounds disagree, are out of the final anchors. `held` marks
+    suspects that anchor only to keep the minimum.
     """
 
     rounds: tuple[Round[Tests], ...]
@@ -79,6 +79,11 @@ class Purification(Generic[Tests]):
         return (suspects.argmax(axis=0) + 1) * suspects.any(axis=0)
 
     @property
+    def wandering(self) -> bool:
+        """True if items keep leaving the anchors and coming back."""
+        return bool(_departures(self.rounds).max() > 2)
+
+    @property
     def in_doubt(self) -> bool:
         """Purification assumes that most items are sound. True if the tests say otherwise."""
         sound = self.eligible & ~self.rounds[-1].suspects
@@ -99,6 +104,7 @@ def purify(
     start: Mask | None = None,
     min_anchors: int | None = None,
     max_rounds: int | None = None,
+    restless: bool = False,
 ) -> Purification[Tests]:
     """Call `test` with one mask of anchors after another, from `start` or all `eligible` items.
 
@@ -108,6 +114,8 @@ def purify(
     - "stepwise" does too, but has at most one anchor fewer each round.
 
     A cycle, or `max_rounds`, ends with one more round on the anchors common to the sets in dispute.
+    `restless` tests move with every change of anchors, so that a set may never come again. There an
+    item that leaves the anchors a second time stays out.
     """
     if loop not in LOOPS:
         raise ValueError(f"unknown loop {loop!r}")
@@ -126,13 +134,15 @@ def purify(
     while loop != "none":
         last = rounds[-1]
         keep = max(fewest, int(last.anchors.sum()) - 1) if loop == "stepwise" else fewest
-        sound = eligible & ~last.suspects
+        wavering = (_departures(rounds) > 1) & restless
+        sound = eligible & ~last.suspects & ~wavering
         if last.tests.separated is not None:
             sound &= ~last.tests.separated
         anchors = _top_up(sound, eligible, last.tests, keep)
         seen = [i for i, each in enumerate(rounds) if np.array_equal(each.anchors, anchors)]
         if seen == [len(rounds) - 1]:
             ending, held = "complete" if loop == "two-stage" else "stable", anchors & last.suspects
+            unstable = wavering & ~anchors
             break
         if loop != "two-stage" and (seen or len(rounds) >= cap):
             ending = "cycle" if seen else "cap"
@@ -143,12 +153,19 @@ def purify(
             anchors = _top_up(common, unstable, last.tests, fewest)
             run(anchors)
             held = anchors & ~common
+            unstable |= wavering & ~anchors
             break
         run(anchors)
         if loop == "two-stage":
             held = anchors & last.suspects
             break
     return Purification(tuple(rounds), eligible, ending, unstable, held)
+
+
+def _departures(rounds: Sequence[Round[Tests]]) -> Ints:
+    """How often each item has left the anchors."""
+    anchors = np.array([each.anchors for each in rounds])
+    return (anchors[:-1] & ~anchors[1:]).sum(axis=0)
 
 
 def _top_up(anchors: Mask, candidates: Mask, tests: Evidence, keep: int) -> Mask:
