@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from detection.dif_cases import simulated
@@ -35,3 +37,12 @@ def test_weights_that_close_the_gap_lift_the_warning():
     weights = np.exp(-0.6 * study.abilities * study.is_focal)
     assert expected_inflation(study, rest_score=True).likely
     assert expected_inflation(study, rest_score=True, weights=weights).warning("this") == ""
+
+
+def test_a_group_that_skips_items_is_not_taken_for_less_able():
+    study = simulated(3000, 3000, 20)
+    skipped = np.random.default_rng(0).random(study.responses.shape) < 0.4 * study.is_focal[:, None]
+    skipping = replace(study, responses=np.where(skipped, -1, study.responses).astype(np.int8))
+    found = expected_inflation(skipping, rest_score=True)
+    assert abs(found.gap) < 0.1
+    assert not found.likely

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.data.study import Study
+from itemfair.data.study import MISSING, Study
 from itemfair.detection.counts import CountTable, count_by_stratum, total_scores
 
 TOLERATED = 1.5
@@ -61,16 +61,27 @@ def expected_inflation(
     A test rejects with chance Phi(z - c) + Phi(-z - c), with z the leak over its standard error.
     Balancing `weights` change the gap and the effective sizes.
     """
-    totals = total_scores(study, study.in_score)
+    totals = _totals(study)
     weights = np.ones(study.n_people) if weights is None else weights
     mass, squares, points = (
         np.bincount(study.groups, values, 2) for values in (weights, weights**2, weights * totals)
     )
     gap, sizes = points[1] / mass[1] - points[0] / mass[0], mass**2 / squares
-    counts = count_by_stratum(study, totals, int(totals.max()) + 1)[study.in_score]
+    strata = np.rint(totals).astype(np.int64)
+    counts = count_by_stratum(study, strata, int(strata.max()) + 1)[study.in_score]
     share = counts.sum(axis=(1, 2, 3)) / study.n_people
     gap, reliability, z = _leaks(counts, share, gap, sizes, rest_score)
     return Inflation(gap, reliability, _rejected(z, alpha), alpha)
+
+
+def _totals(study: Study) -> Floats:
+    """A blank is worth its item's mean, so that skipping is no sign of low ability."""
+    totals = total_scores(study, study.in_score).astype(float)
+    if study.responses.min() == MISSING:
+        for answers in (study.responses[:, item] for item in np.flatnonzero(study.in_score)):
+            blank = answers == MISSING
+            totals[blank] += answers[~blank].sum() / max((~blank).sum(), 1)
+    return totals
 
 
 def inflation_in_tables(
