@@ -10,12 +10,12 @@ import polars as pl
 import itemfair
 from itemfair.api.several import AgreementResult, GroupsResult
 from itemfair.app.worker import Say
+from itemfair.attribution.attribute import balance_for
 from itemfair.batch.record import analysis_spec, spec_text
 from itemfair.data.item_text import read_item_text
 from itemfair.data.preview import Preview, preview, sheet_names
 from itemfair.data.study import Study
 from itemfair.detection.methods import find_method
-from itemfair.matching.design import balance_groups
 from itemfair.matching.options import BalanceOptions
 from itemfair.report.blocks import Block
 from itemfair.report.document import Section
@@ -154,8 +154,7 @@ def _balance(study: Study, balancing: Options, say: Say) -> Balance:
 
     say(f"Balancing {comparison(study)}")
     options = dict(balancing)
-    within_booklets = options.pop("procedure", None) == "wu2017"
-    design = balance_groups(study, BalanceOptions(**options), within_booklets=within_booklets)
+    design = balance_for(options.pop("procedure", "latent"), study, BalanceOptions(**options))
     section = balance_section(study, design)
     figures = {f"{plot.title}. {plot.note}": image(plot.draw(), "svg") for plot in section.plots}
     paragraphs = [text for text in section.paragraphs if text not in design.problems]

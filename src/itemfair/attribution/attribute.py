@@ -47,6 +47,11 @@ class Attribution:
     bias_tests: ItemTests | None
 
 
+def balance_for(procedure: str, study: Study, balance: BalanceOptions) -> Matching:
+    # Few people in a set have answered the same item unless the set lies within one booklet.
+    return balance_groups(study, balance, within_booklets=procedure == "wu2017")
+
+
 def attribute(
     study: Study,
     balance: BalanceOptions,
@@ -66,8 +71,7 @@ def attribute(
     )
     module = import_module(f"itemfair.attribution.{procedure}")
     study.require(f"procedure={procedure!r}", supports=module.SUPPORTS)
-    # Few people in a set have answered the same item unless the set lies within one booklet.
-    matching = balance_groups(study, balance, within_booklets=procedure == "wu2017")
+    matching = balance_for(procedure, study, balance)
 
     found = module.attribute(study, matching, request)
     table = verdict_table(study, found.items, matching.problems, adjust, alpha)
