@@ -18,6 +18,7 @@ from itemfair.report.blocks import Block, as_html
 from itemfair.report.files import csv_writer, results_writer
 from itemfair.report.folder import Writer
 from itemfair.report.formats import DOCUMENTS
+from itemfair.report.phrases import group_names
 from itemfair.report.terminal import as_text
 
 
@@ -43,7 +44,7 @@ class _Several(Saved):
             prefix = f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', name)[:30]}-".replace("--", "-")
             own = result.writers(**options)
             files |= {prefix + file: write for file, write in own.items()}
-            pages |= {name: prefix + page} if page in own else {}
+            pages |= {group_names(self.study).get(name, name): prefix + page} if page in own else {}
         tables = self.tables()
         files |= {f"{name}.csv": csv_writer(table) for name, table in tables.items()}
         settings = {name: result.settings for name, result in self.results.items()}

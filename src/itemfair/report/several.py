@@ -11,6 +11,7 @@ from itemfair.data.study import Study
 from itemfair.detection.detect import Detection
 from itemfair.report import analysis, dif
 from itemfair.report.blocks import Block, Grid
+from itemfair.report.bundles import bundle_blocks
 from itemfair.report.phrases import describe_level, format_p, group_names
 
 Results = Mapping[str, Attribution | Detection]
@@ -34,7 +35,7 @@ def group_blocks(study: Study, results: Results, omnibus: pl.DataFrame) -> list[
         Grid(headers, list(zip(*columns, strict=True)), numbers=headers[1:2]),
         f"Each focal group is compared with {names[study.reference]}, and its p-values are "
         "adjusted among its own items.",
-        *(_summary(result) for result in results.values()),
+        *(block for result in results.values() for block in _summary(result)),
     ]
 
 
@@ -48,7 +49,7 @@ def method_blocks(study: Study, results: Results, table: pl.DataFrame) -> list[B
         f"Flagged by every method: {listing(unanimous, 50) or 'no item'}. "
         f"The methods disagree on {listing(disputed, 50) or 'no item'}.",
         Grid(("item", "flagged by", *results), list(zip(*columns, strict=True)), ("flagged by",)),
-        *(_summary(result) for result in results.values()),
+        *(block for result in results.values() for block in _summary(result)),
     ]
 
 
@@ -64,8 +65,8 @@ def _findings(result: Attribution | Detection) -> list[Any]:
     return [row[-1] for row in grid.rows]
 
 
-def _summary(result: Attribution | Detection) -> str:
+def _summary(result: Attribution | Detection) -> list[Block]:
     headline = (
         analysis.headline(result) if isinstance(result, Attribution) else dif.headline(result)
     )
-    return " ".join([headline, *result.remarks])
+    return [" ".join([headline, *result.remarks]), *bundle_blocks(result)]
