@@ -4,7 +4,6 @@ from pathlib import Path
 
 import polars as pl
 import pyreadstat
-import pytest
 from batch.batch_cases import LOAD, people, write_spec
 from helpers import assert_same_numbers
 
@@ -133,9 +132,7 @@ def test_failures_are_reported_the_rest_finish_and_the_status_is_1(tmp_path, cap
         tmp_path / "a.csv"
     )
     spec = write_spec(tmp_path, files=["gone.csv", "a.csv"], by="country")
-    with pytest.raises(SystemExit) as status:
-        main(["run", str(spec), "--workers", "1"])
-    assert status.value.code == 1
+    assert main(["run", str(spec), "--workers", "1"]) == 1
     printed = capsys.readouterr()
     assert "gone.csv: There is no file" in printed.err
     assert "a.csv, CHL, group: focal, dif mh: group has focal" in printed.err
@@ -173,3 +170,15 @@ def test_labels_stay_text_in_the_index_the_table_and_folder_names(tmp_path):
     links = [attributes["href"] for tag, attributes in tags if tag == "a"]
     assert len(links) == 2 + len(labels)
     assert all((result.folder / link).is_file() for link in links)
+
+
+def test_an_interruption_gives_the_status_130(tmp_path, monkeypatch, capsys):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    people().write_csv(tmp_path / "a.csv")
+    monkeypatch.setattr("itemfair.batch.run.run", interrupt)
+    monkeypatch.setattr("itemfair.cli.study_options.StudyOptions.load", interrupt)
+    assert main(["run", str(write_spec(tmp_path))]) == 130
+    assert main(["dif", str(tmp_path / "a.csv"), "--items", "Q*", "--group", "group"]) == 130
+    assert capsys.readouterr().err.count("Interrupted") == 2

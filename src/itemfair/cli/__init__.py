@@ -11,11 +11,14 @@ from cyclopts import App, CycloptsError, UnusedCliTokensError
 import itemfair
 from itemfair.errors import ItemfairError
 
+SOME_FAILED, WRONG_INPUT, INTERRUPTED = 1, 2, 130
+
 app = App(
     name="itemfair",
     help="Tell DIF, bias and impact apart, item by item.",
     version=itemfair.__version__,
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 app.command("itemfair.cli.demo:demo", name="demo", help="Analyse a simulated example.")
 app.command("itemfair.cli.analyze:analyze", name="analyze", help="Give every item a verdict.")
@@ -29,21 +32,23 @@ app.command("itemfair.cli.browser:app", name="app", help="Do the same work in a 
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run one command. The exit status is 0 when done and 2 for wrong input."""
+    """Run one command and return its exit status, which is 0 when all was done."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     notices, handler = logging.getLogger("itemfair"), logging.StreamHandler()
     notices.setLevel(logging.INFO)
     notices.addHandler(handler)
     try:
-        app(arguments, exit_on_error=False, print_error=False)
+        return app(arguments, exit_on_error=False, print_error=False) or 0
+    except KeyboardInterrupt:
+        print("itemfair: Interrupted.", file=sys.stderr)
+        return INTERRUPTED
     except (CycloptsError, ItemfairError) as error:
         command = next(iter(sys.argv[1:] if arguments is None else arguments), "")
         print(f"itemfair: {_message(error, command)}", file=sys.stderr)
-        return 2
+        return WRONG_INPUT
     finally:
         notices.removeHandler(handler)
-    return 0
 
 
 def _message(error: Exception, command: str) -> str:

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from itemfair.cli import INTERRUPTED, SOME_FAILED
 from itemfair.cli.progress import progress_bar
 from itemfair.cli.recording import recording_call
 from itemfair.execution import Failure, TasksFailed
 
-SOME_FAILED, INTERRUPTED = 1, 130
 _MOST_FAILURES = 20
 _WHERE = Parameter(group=Group.create_ordered("Where to run"))
 
@@ -27,8 +27,8 @@ class ExecutionOptions:
     scheduler: Annotated[str | None, _WHERE] = None
     """The address of a Dask scheduler, in place of local processes."""
 
-    def carry_out(self, job: Callable[..., Any], folder: Path | None) -> None:
-        """Print the result of `job`, which saves to `folder`. Exit with 1 if any task failed."""
+    def carry_out(self, job: Callable[..., Any], folder: Path | None) -> int:
+        """Print the result of `job`, which saves to `folder`, and return the exit status."""
         from itemfair.report.phrases import printable
 
         try:
@@ -36,17 +36,18 @@ class ExecutionOptions:
                 result = job(**asdict(self), progress=progress)
         except TasksFailed as error:
             _report(error.failures)
-            raise SystemExit(SOME_FAILED) from None
+            return SOME_FAILED
         except KeyboardInterrupt:
             resume = "" if folder is None else " The same command resumes from here."
             print(f"itemfair: Interrupted.{resume}", file=sys.stderr)
-            raise SystemExit(INTERRUPTED) from None
+            return INTERRUPTED
         print(result)
         if folder is not None:
             print(printable(f"\nSaved the results in {folder}"))
         if result.failures:
             _report(result.failures)
-            raise SystemExit(SOME_FAILED)
+            return SOME_FAILED
+        return 0
 
     def call(
         self,
@@ -55,7 +56,7 @@ class ExecutionOptions:
         files: Iterable[str],
         out: Path | None,
         save_spec: Path | None,
-    ) -> None:
+    ) -> int:
         """Run the library `function` behind a command. With `out` it resumes and saves there."""
         from itemfair.report.folder import check_folder
 
@@ -68,7 +69,7 @@ class ExecutionOptions:
 
         if out is not None:
             check_folder(out, files)
-        self.carry_out(job, out)
+        return self.carry_out(job, out)
 
 
 def _report(failures: Sequence[Failure]) -> None:

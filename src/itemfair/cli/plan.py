@@ -25,7 +25,7 @@ def plan(
     out: Path | None = None,
     save_spec: Path | None = None,
     execution: ExecutionOptions | None = None,
-) -> None:
+) -> int:
     """Find by simulation how many people it takes to detect a bias, and check the answer.
 
     Args:
@@ -52,7 +52,7 @@ def plan(
         "replications": replications,
         "seed": seed,
     }
-    (execution or ExecutionOptions()).call(batch.plan, given, batch.FILES, out, save_spec)
+    return (execution or ExecutionOptions()).call(batch.plan, given, batch.FILES, out, save_spec)
 
 
 def _table(flag: str, pairs: list[str] | None) -> dict[str, Any] | None:

@@ -14,7 +14,7 @@ def replicate(
     seed: int = 0,
     save_spec: Path | None = None,
     execution: ExecutionOptions | None = None,
-) -> None:
+) -> int:
     """Run a published simulation again, and set its tables beside the paper's.
 
     Args:
@@ -27,4 +27,4 @@ def replicate(
     from itemfair.api import replicate as api
 
     options = {"paper": paper, "replications": replications, "seed": seed}
-    (execution or ExecutionOptions()).call(api.replicate, options, api.FILES, out, save_spec)
+    return (execution or ExecutionOptions()).call(api.replicate, options, api.FILES, out, save_spec)

@@ -8,7 +8,7 @@ from itemfair.cli.execution_options import ExecutionOptions
 
 def run(
     spec: Path, /, *, out: Path | None = None, execution: ExecutionOptions | None = None
-) -> None:
+) -> int:
     """Carry out a saved specification, such as many files and comparisons. A second run resumes.
 
     Args:
@@ -19,4 +19,4 @@ def run(
 
     checked = batch.read_spec(spec)
     job = partial(batch.run, checked, out=out)
-    (execution or ExecutionOptions()).carry_out(job, checked.folder(out))
+    return (execution or ExecutionOptions()).carry_out(job, checked.folder(out))

@@ -9,7 +9,7 @@ from itemfair.errors import InputError
 
 def simulate(
     spec: Path, /, *, out: Path | None = None, execution: ExecutionOptions | None = None
-) -> None:
+) -> int:
     """Run a simulation study: false-flag rates and power of any methods on a crossed design.
 
     Args:
@@ -20,4 +20,4 @@ def simulate(
 
     if read_spec(spec).command != "simulate":
         raise InputError(f"{spec.name} is no simulation study. Carry it out with itemfair run.")
-    run(spec, out=out, execution=execution)
+    return run(spec, out=out, execution=execution)

@@ -13,7 +13,7 @@ def validate(
     out: Path | None = None,
     save_spec: Path | None = None,
     execution: ExecutionOptions | None = None,
-) -> None:
+) -> int:
     """Simulate the validity grid: false flags, power and coverage of each method.
 
     Args:
@@ -26,4 +26,6 @@ def validate(
     from itemfair.batch import validate as batch
 
     options = {"cells": cells, "replications": replications, "seed": seed}
-    (execution or ExecutionOptions()).call(batch.validate, options, batch.FILES, out, save_spec)
+    return (execution or ExecutionOptions()).call(
+        batch.validate, options, batch.FILES, out, save_spec
+    )
