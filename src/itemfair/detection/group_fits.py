@@ -8,6 +8,7 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import MISSING, Study
+from itemfair.detection.inflation import expected_inflation
 from itemfair.detection.merged_scores import MergedScores, merge_scores
 from itemfair.errors import InputError, choose
 from itemfair.irt.estimate import fit_items, fit_items_given_abilities
@@ -22,6 +23,8 @@ MOST_CELLS = 2400
 WEAK_PRIORS = Priors(slope_median=1.3, log_slope_sd=1.0)
 ANY_ANSWERS = ("missing answers", "ordinal items", "pretest items")
 ANY_DESIGN = ("weights", "clusters", "replicate weights")
+_TELLING_GAP = 200
+"""Of gap^2 / (1 / n0 + 1 / n1). Beyond it, guessing of .2 lifts a level of 5% to 7% or more."""
 _OTHER_METHODS = "Use method='mh' or method='logistic'."
 
 
@@ -239,6 +242,8 @@ def fit_groups(
             scores = replace(scores, responses=responses, notes=notes)
         else:
             break
+    if model != "3pl" and (warning := _guessing_warning(study, scores)):
+        remarks.append(warning)
     fits = GroupFits(study, scores, samples, tuple(remarks))
     if problem or fits.eligible.sum() < FEWEST_ITEMS:
         raise InputError(
@@ -246,6 +251,23 @@ def fit_groups(
             f"groups, but {problem or f'there are {fits.eligible.sum()}'}. {_OTHER_METHODS}"
         )
     return fits
+
+
+def _guessing_warning(study: Study, scores: MergedScores) -> str:
+    """A curve without guessing misfits, and does so differently in groups of unequal ability."""
+    people = scores.counts.sum(axis=2)[study.max_scores == 1]
+    people = people[people.all(axis=1)]
+    if not len(people):
+        return ""
+    gap = expected_inflation(study, weights=study.design.weights).gap
+    if not gap**2 / np.median((1 / people).sum(axis=1)) > _TELLING_GAP:
+        return ""
+    return (
+        "Flags are probably inflated if right answers can be guessed: the groups differ by "
+        f"{abs(gap):.2f} SD in total score, and at these sample sizes a model without guessing "
+        "turns part of that gap into DIF. For multiple-choice items use the default, "
+        "method='latent'."
+    )
 
 
 def rows_and_columns(matrix: Floats, positions: Ints) -> Floats:
