@@ -252,3 +252,12 @@ def test_the_command_can_leave_the_report_out_and_spares_an_edited_workbook(tmp_
     assert main(command) == 2
     assert "review.xlsx exists" in capsys.readouterr().err
     assert (out / "review.xlsx").read_bytes() == b"the panel's decisions"
+
+
+def test_effects_in_two_units_get_a_plot_each():
+    frame = frame_of(n_items=8).with_columns(Q1=pl.col("Q1") + pl.col("Q8")).drop("Q8")
+    result = itemfair.dif(study_of(frame), method="mh")
+    binary, ordinal = (result.plot(name).axes[0] for name in ("effects", "ordinal-effects"))
+    assert (binary.get_xlabel(), len(binary.get_yticks())) == ("ETS delta", 6)
+    assert ordinal.get_xlabel().lower() == "standardised mean difference"
+    assert [label.get_text() for label in ordinal.get_yticklabels()] == ["Q1"]

@@ -8,7 +8,7 @@ from itemfair.report import dif as words
 from itemfair.report import sections as shared
 from itemfair.report.blocks import Grid
 from itemfair.report.bundles import bundle_sections
-from itemfair.report.document import Entry, Report, Section, Table
+from itemfair.report.document import Entry, Plot, Report, Section, Table
 from itemfair.report.methods import describe_detection
 from itemfair.report.phrases import group_names, grouped_notes
 
@@ -38,7 +38,7 @@ def dif_report(result: Detection) -> Report:
     grid = Grid(grid.headers, [grid.rows[entry.row] for entry in entries], grid.numbers)
     rule = f"Items are flagged at {words.decision_rule(result)}."
     note = " ".join([words.describe_effects(result), rule, *grouped_notes(result.table)])
-    plots = shared.effects_plots(study, entries, "DIF of each item", unit)
+    plots = _effects_plots(result, entries)
     # Only fitted curves are worth adding: at a given total, observed means add up to that total.
     if decided and result.curves.people is None:
         plots.append(shared.total_plot(study, profiles))
@@ -64,6 +64,24 @@ def dif_report(result: Detection) -> Report:
         methods=describe_detection(result),
         sheets={"Statistics": result.table},
     )
+
+
+def _effects_plots(result: Detection, entries: list[Entry]) -> list[Plot]:
+    """Effects in different units cannot share an axis, so 0/1 and ordinal items get a plot each."""
+    study, units = result.study, result.table.get_column("effect_unit", default=None)
+    tested = [entry for entry in entries if entry.flagged is not None]
+    if units is None or not tested:
+        return shared.effects_plots(study, tested, "DIF of each item", result.method.effect)
+    kinds = {
+        kind: [entry for entry in tested if (study.max_scores[entry.row] > 1) == is_ordinal]
+        for kind, is_ordinal in (("0/1", False), ("ordinal", True))
+    }
+    plots: list[Plot] = []
+    for kind, own in kinds.items():
+        if own:
+            name, title = "ordinal-effects" if plots else "effects", f"DIF of each {kind} item"
+            plots += shared.effects_plots(study, own, title, units[own[0].row], name)
+    return plots
 
 
 def _entries(result: Detection) -> list[Entry]:

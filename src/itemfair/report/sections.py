@@ -103,7 +103,9 @@ def balance_section(study: Study, design: Matching) -> Section:
     return Section("Balance", paragraphs, plots=plots[: 1 + has_terms], tables=[table] * has_terms)
 
 
-def effects_plots(study: Study, entries: Sequence[Entry], title: str, unit: str) -> list[Plot]:
+def effects_plots(
+    study: Study, entries: Sequence[Entry], title: str, unit: str, name: str = "effects"
+) -> list[Plot]:
     """The plot of the first entries' effects, if there are any."""
     tested = [entry for entry in entries if entry.flagged is not None]
     shown = tested[: max(MOST_PLOTTED, sum(bool(entry.flagged) for entry in tested))]
@@ -112,7 +114,7 @@ def effects_plots(study: Study, entries: Sequence[Entry], title: str, unit: str)
         note += " Lines are 95% intervals, not adjusted for the number of items."
     if len(shown) < len(tested):
         note += f" Shown are the flagged items and the next largest, {len(shown)} of {len(tested)}."
-    return [Plot("effects", title, note, partial(plot_effects, study, shown, unit))] * bool(shown)
+    return [Plot(name, title, note, partial(plot_effects, study, shown, unit))] * bool(shown)
 
 
 def total_plot(study: Study, profiles: Callable[[], Profiles]) -> Plot:
