@@ -173,3 +173,10 @@ def test_a_gap_that_guessing_would_turn_into_dif_is_named(method):
     assert warned(-1.0)
     assert not warned(-0.2)
     assert method != "lord" or not warned(-1.0, model="3pl")
+
+
+@pytest.mark.parametrize("method", WALD)
+def test_one_runaway_slope_in_the_link_does_not_cost_every_test(method):
+    study = simulated(1000, 100, 20, impact=-1, guessing=0.2, seed=15)
+    anchors = [item for item in study.items if item not in ("Q5", "Q10")]
+    assert itemfair.dif(study, method=method, anchors=anchors).table["p"].null_count() <= 2

@@ -137,22 +137,29 @@ class GroupFits:
     @cached_property
     def pooled(self) -> Fit:
         """One calibration of both groups, with all items equal and a distribution each."""
-        return self._concurrent(self.estimated, None)
+        return self._concurrent(self.estimated, None, self.samples[0].priors)
 
     def together(self, anchors: Mask) -> Fit:
         """Likewise with only the anchors equal, which puts the groups on one scale."""
         if np.array_equal(anchors, self.estimated):
             return self.pooled
-        return self._concurrent(anchors, self.pooled)
+        return self._concurrent(anchors, self.pooled, self.samples[0].priors)
 
-    def _concurrent(self, tied: Mask, start: Fit | None) -> Fit:
+    def scale(self, anchors: Mask) -> Fit:
+        """`together` as a link, with a weak prior if a slope runs away without one."""
+        fit = self.together(anchors)
+        if fit.runaway.any() and self.samples[0].priors is None and self.model != "rasch":
+            return self._concurrent(anchors, None, WEAK_PRIORS)
+        return fit
+
+    def _concurrent(self, tied: Mask, start: Fit | None, priors: Priors | None) -> Fit:
         return fit_items(
             self.scores.responses,
             model=self.model,
             groups=self.study.groups,
             free_items=np.flatnonzero(~tied),
             weights=self.weights,
-            priors=self.samples[0].priors,
+            priors=priors,
             se=False,
             start=start,
         )

@@ -102,7 +102,7 @@ class Linker:
             self._df = _item_df(fits)
 
     def gaps(self, anchors: Mask) -> Gaps:
-        fits, scale = self.fits, self.fits.together(anchors)
+        fits, scale = self.fits, self.fits.scale(anchors)
         reference, focal = (sample.whole for sample in fits.samples)
         n_items, width = reference.parameters.shape
         multiples = shift_multiples(fits.model, width)
