@@ -297,3 +297,24 @@ def test_a_separated_item_does_not_anchor_and_so_accuse_the_others(method):
     table = itemfair.dif(with_answers(study, responses), method=method).table
     assert table.filter(pl.col("note").str.contains("separation"))["anchor"].to_list() == [False]
     assert not table["flagged"].any()
+
+
+def test_an_undeclared_code_in_an_outside_score_is_refused():
+    study = simulated()
+    scale = np.round(50 + 10 * study.abilities)
+    scale[np.flatnonzero(study.is_focal)[:40]] = 999
+    frame = study.to_frame().with_columns(scale=scale)
+
+    def matched(**options):
+        loaded = itemfair.load(frame, items="Q*", group="group", focal="focal", **options)
+        return itemfair.dif(loaded, method="logistic", score="scale").table["n_focal"][0]
+
+    with pytest.raises(itemfair.InputError, match=r"scale has 999 \(40 people\)"):
+        matched()
+    assert matched(missing={"scale": 999}) == 360
+    assert matched(missing={"scale": []}) == 400
+
+
+def test_an_outside_score_that_never_varies_is_named():
+    result = itemfair.dif(study_of_strata((30, 10, 20, 20)), method="mh", score="level")
+    assert "nobody was matched on ability" in " ".join(result.remarks)

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from itemfair.data.codes import Code, show
+from itemfair.arrays import Floats
+from itemfair.data.codes import Code, Declared, show
 from itemfair.data.column import Column
 from itemfair.data.names import listing, people
 from itemfair.data.strays import stray_measures
-from itemfair.data.study import Covariate
+from itemfair.data.study import Covariate, Study
 from itemfair.errors import InputError
 
 MAX_LEVELS = 500
@@ -56,6 +57,13 @@ def _categories(column: Column, n_known: int) -> tuple[Covariate, str]:
         merged = listing(f"{old!r} as {new!r}" for old, new in column.respelt.items())
         text += f" Spellings were merged: {merged}."
     return Covariate(column.name, tally.spread(range(n_levels), np.nan, float), tuple(levels)), text
+
+
+def refuse_codes(study: Study, name: str, values: Floats) -> None:
+    """Hold a measure that is named only after loading to the same check as a covariate."""
+    columns = [*study.source.columns.columns, *study.items]
+    missing = Declared.parse("missing", study.source.options.get("missing"), columns)
+    _measure(Column(name, values), missing.by_column.get(name) == [])
 
 
 def _measure(column: Column, has_no_codes: bool) -> tuple[Covariate, str]:

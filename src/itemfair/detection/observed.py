@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.covariates import refuse_codes
 from itemfair.data.names import people, select_one
 from itemfair.data.study import Study
 from itemfair.detection.counts import (
@@ -139,6 +140,11 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
     if max(each.min() for each in ranges) > min(each.max() for each in ranges):
         raise InputError(f"score: the groups do not overlap on {name}. Name another column.")
     remarks = []
+    if len(levels) == 1:
+        remarks.append(
+            f"Everyone has the same {name}, so nobody was matched on ability, and a flag may be a "
+            "mere gap between the groups."
+        )
     if not known.all():
         remarks.append(f"Left out for a blank {name}: {people(int((~known).sum()))}.")
 
@@ -164,7 +170,7 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
 
 
 def _numbers(study: Study, name: str) -> Floats:
-    """A covariate has its missing codes removed already; another column is taken as it stands."""
+    """Declared missing codes are blank already, and a covariate has been checked for others."""
     if name == study.group:
         raise InputError(f"score: {name} holds the groups. Name a column that measures ability.")
     for covariate in study.covariates:
@@ -175,4 +181,7 @@ def _numbers(study: Study, name: str) -> Floats:
     text = column.filter(numbers.is_null() & column.is_not_null())
     if len(text):
         raise InputError(f"score: {name} holds {text[0]!r}. Name a column of numbers.")
-    return numbers.to_numpy()
+    values = numbers.to_numpy()
+    if np.isfinite(values).any():
+        refuse_codes(study, name, np.where(np.isfinite(values), values, np.nan))
+    return values
