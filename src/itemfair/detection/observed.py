@@ -140,13 +140,13 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
     if max(each.min() for each in ranges) > min(each.max() for each in ranges):
         raise InputError(f"score: the groups do not overlap on {name}. Name another column.")
     remarks = []
+    if not known.all():
+        remarks.append(f"Left out for a blank {name}: {people(int((~known).sum()))}.")
     if len(levels) == 1:
         remarks.append(
             f"Everyone has the same {name}, so nobody was matched on ability, and a flag may be a "
             "mere gap between the groups."
         )
-    if not known.all():
-        remarks.append(f"Left out for a blank {name}: {people(int((~known).sum()))}.")
 
     groups = study.groups[known]
     by_group = np.array([np.bincount(ranks, groups == g) for g in range(len(study.labels))])
