@@ -82,3 +82,9 @@ def test_faults_of_a_design(survey, frame, refused, put):
     refused(survey, "0.50", "fay=", replicates="W_FSTR*", replicate_method="brr", **weighted)
     refused(survey, "not replicates of it", replicates="pisa", weights="age")
     refused(survey, "fay=1", replicates="brr*", fay=1, **weighted)
+
+
+def test_strata_that_all_hold_one_unit_are_refused(survey, refused):
+    schools = survey.with_columns(school=pl.col("JKZONE") * 2 + pl.col("JKREP"))
+    refused(schools, "one cluster of JKZONE", "swapped", strata="school", cluster="JKZONE")
+    refused(survey.with_row_index("pupil"), "one person", strata="pupil")

@@ -152,6 +152,15 @@ def build_design(
         notes.append(f"{found.cluster} gives {counted(clusters.max() + 1, 'cluster')}.")
     design = SurveyDesign(weights, strata, clusters)
     if weights is None or not (found.zones or found.replicates):
+        if strata is not None and strata.max() == (
+            len(strata) - 1 if clusters is None else clusters.max()
+        ):
+            unit = "person" if clusters is None else f"cluster of {found.cluster}"
+            raise InputError(
+                f"Every stratum of {found.strata} holds one {unit}, which leaves nothing to "
+                "estimate an error from. Check that strata= and cluster= are not swapped, or leave "
+                "out strata=."
+            )
         return design, notes
     if found.zones:
         replicates, factor = _jackknife(weights, *map(read, found.zones)), 0.5
