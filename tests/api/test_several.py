@@ -72,3 +72,9 @@ def test_an_option_that_none_of_the_methods_takes_is_refused(frame):
         )
     with pytest.raises(InputError, match="Name one focal group, or one method"):
         itemfair.dif(reload(frame, reference="reference", focal=FOCAL), method="mh,latent")
+
+
+def test_a_criterion_without_p_values_is_refused_for_several_groups(frame):
+    study = itemfair.load(frame, items="Q*", group="group", reference="reference", focal=FOCAL)
+    with pytest.raises(InputError, match="no p-values to combine"):
+        itemfair.dif(study, method="areas", criterion="baseline")

@@ -156,6 +156,11 @@ def dif(
 
     if len(study.labels) == 2:
         return compare(study)
+    if str(criterion).strip().lower() == "baseline" and names == ["areas"]:
+        raise InputError(
+            "criterion='baseline' gives no p-values to combine over several focal groups. Name one "
+            "focal group, or use criterion='replication'."
+        )
     pairs = for_each_focal_group(study, compare)
     if "several focal groups" not in find_method(names[0]).supports:
         return pairs
