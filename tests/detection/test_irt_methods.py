@@ -180,3 +180,8 @@ def test_one_runaway_slope_in_the_link_does_not_cost_every_test(method):
     study = simulated(1000, 100, 20, impact=-1, guessing=0.2, seed=15)
     anchors = [item for item in study.items if item not in ("Q5", "Q10")]
     assert itemfair.dif(study, method=method, anchors=anchors).table["p"].null_count() <= 2
+
+
+def test_a_group_that_is_too_small_is_the_one_named():
+    with pytest.raises(itemfair.InputError, match="10 people in each group, and group focal has 6"):
+        itemfair.dif(simulated(500, 6), method="lord")

@@ -9,7 +9,7 @@ import numpy as np
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import MISSING, Study
 from itemfair.detection.inflation import expected_inflation
-from itemfair.detection.merged_scores import MergedScores, merge_scores
+from itemfair.detection.merged_scores import FEWEST_ANSWERS, MergedScores, merge_scores
 from itemfair.errors import InputError, choose
 from itemfair.irt.estimate import fit_items, fit_items_given_abilities
 from itemfair.irt.fit import Fit
@@ -213,6 +213,11 @@ def fit_groups(
         raise InputError(
             f"method={method!r} takes at most {most} items of up to {n_scores} scores, and there "
             f"are {len(study.items):,}. Use another method, or analyse one scale at a time."
+        )
+    if (sizes := np.bincount(study.groups)).min() < FEWEST_ANSWERS:
+        raise InputError(
+            f"method={method!r} needs {FEWEST_ANSWERS} people in each group, and group "
+            f"{study.labels[sizes.argmin()]} has {sizes.min()}. {_OTHER_METHODS}"
         )
     scores = merge_scores(study)
 
