@@ -167,3 +167,9 @@ def test_a_pretest_item_is_tested_and_changes_no_other(method):
     without = itemfair.dif(study_of(study.responses[:, :11], study.is_focal), method=method).table
     assert_allclose(with_it["p"][:11], without["p"], atol=1e-8)
     assert with_it["p"][11] is not None
+
+
+@pytest.mark.parametrize("n_items", [10, 20])
+def test_the_delta_plot_says_when_a_test_is_too_short_for_it(n_items):
+    result = itemfair.dif(simulated(n_items=n_items), method="delta")
+    assert ("not thereby fair" in " ".join(result.remarks)) == (n_items == 10)

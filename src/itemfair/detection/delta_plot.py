@@ -18,6 +18,7 @@ from itemfair.stats.survey import SumCovariance, degrees_of_freedom, sampling_we
 
 _MOST_ITEMS = 1_000
 _FEWEST_ANCHORS = 4
+_SHORT_TEST = 15
 _PEOPLE_AT_ONCE = 20_000
 _MEDIAN_SQUARE = float(ndtri(0.75) ** 2)
 _MEDIAN_EFFICIENCY = 0.37
@@ -117,14 +118,20 @@ def _prepare(study: Study, options: Options) -> Procedure:
     obstacles = [note or infinite * (not ok) for note, ok in zip(obstacles, finite, strict=True)]
     eligible &= finite
     check_score(eligible, least=_FEWEST_ANCHORS)
-    points = _points(study)
+    points, remarks = _points(study), [describe_design(study)]
+    if eligible.sum() < _SHORT_TEST and options.anchors is None:
+        remarks.append(
+            f"With only {eligible.sum()} items, biased ones pull the line towards themselves, so "
+            "the delta plot misses even large DIF, at any sample size. An item that is not flagged "
+            "is not thereby fair. Use the default, method='latent'."
+        )
     return Procedure(
         test=lambda anchors: explain(
             _delta_plot(points, anchors, eligible, options.level), obstacles
         ),
         eligible=eligible,
         min_anchors=max(_FEWEST_ANCHORS, int(eligible.sum()) // 2),
-        remarks=[describe_design(study)],
+        remarks=remarks,
     )
 
 
