@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 
@@ -11,7 +12,7 @@ from cyclopts import App, CycloptsError, UnusedCliTokensError
 import itemfair
 from itemfair.errors import ItemfairError
 
-SOME_FAILED, WRONG_INPUT, INTERRUPTED = 1, 2, 130
+SOME_FAILED, WRONG_INPUT, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
 app = App(
     name="itemfair",
@@ -65,6 +66,12 @@ def start() -> None:
     """The process's entry point."""
     # Importing the numeric libraries makes many objects and no garbage, so collecting is waste.
     gc.set_threshold(200_000)
-    status = main()
+    try:
+        status = main()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would flush once more on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = PIPE_CLOSED
     gc.freeze()
     sys.exit(status)

@@ -1,0 +1,22 @@
+import os
+import subprocess
+import sys
+
+import itemfair
+
+
+def test_a_closed_pipe_ends_the_command_without_a_traceback(tmp_path):
+    itemfair.simulate(200, 6, seed=1).to_frame().write_csv(tmp_path / "a.csv")
+    options = ["--items", "Q*", "--group", "group", "--focal", "focal", "--method", "mh"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [sys.executable, "-m", "itemfair", "dif", tmp_path / "a.csv", *options],
+        stdout=writer,
+        stderr=subprocess.PIPE,
+        text=True,
+        check=False,
+    )
+    os.close(writer)
+    assert done.returncode == 141
+    assert "Error" not in done.stderr
