@@ -80,7 +80,8 @@ class Reported(Saved):
         """One of the report's figures, or both groups' curves on an `item`.
 
         The names are "effects" (the default) and "test", and for `analyze` also "dif-bias", "gap",
-        "propensity" and "balance". An item's name may stand in their place.
+        "propensity" and "balance". A mixed test under "mh" has "ordinal-effects" too. An item's
+        name may stand in their place.
         """
         report, items = self.document(), self.study.items
         names = [plot.name for plot in report.plots]
