@@ -7,13 +7,15 @@ import numpy as np
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import SurveyDesign
 from itemfair.irt.latent.estimate import climb, estimate
-from itemfair.irt.latent.model import Model
+from itemfair.irt.latent.model import Model, Point
 from itemfair.irt.latent.sample import Block, Sample
 from itemfair.irt.optimise import invert
 from itemfair.stats.survey import SumCovariance, degrees_of_freedom
 
 # A large sample's surface is so nearly quadratic that the last, exact Newton step does the rest.
 _TOLERANCE_A_PERSON = 1e-5
+_LONGEST_LAST_STEP = 0.2
+_FLAT = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +89,9 @@ def fit_latent(
     point = model.evaluate(sample, found.point.parameters, curvature=True, collect=collect)
     assert point is not None
     assert point.informations is not None
-    inverse = invert(model.information(point))
-    converged = found.converged and inverse is not None
-    inverse = found.inverse if inverse is None else inverse
+    inverse, is_top = _inverse_at_top(model, point)
+    step = inverse @ point.gradient
+    step *= np.abs(step).max() < _LONGEST_LAST_STEP
 
     compared = np.concatenate([layout.shifts, layout.slope_gaps, layout.slopes])
     wanted = inverse[:, compared]
@@ -108,11 +110,25 @@ def fit_latent(
     return LatentFit(
         model=model,
         sample=sample,
-        parameters=point.parameters + converged * (inverse @ point.gradient),
-        converged=converged,
+        parameters=point.parameters + step,
+        converged=found.converged and is_top,
         by_design=reach.T @ sums.covariance() @ reach,
         by_person=by_person,
         by_model=by_model,
         posterior=np.pad(wanted[compared] * shares, (0, 1)),
         df=degrees_of_freedom(design),
     )
+
+
+def _inverse_at_top(model: Model, point: Point) -> tuple[Floats, bool]:
+    """The inverse information, and whether `point` is a top or at least flat.
+
+    One weak item can leave a direction that is all but flat and curves the wrong way. The data then
+    count as silent on it, and the other items keep their tests.
+    """
+    information = model.information(point)
+    if (inverse := invert(information)) is not None:
+        return inverse, True
+    values, vectors = np.linalg.eigh(information - model.prior.precision)
+    inverse = np.linalg.inv((vectors * np.maximum(values, 0)) @ vectors.T + model.prior.precision)
+    return inverse, bool(np.linalg.eigvalsh(information)[0] > -_FLAT)
