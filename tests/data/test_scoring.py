@@ -205,3 +205,9 @@ def test_a_key_that_does_not_fit_stops(refused):
     refused(frame, "3 answers for 2 items", key=[1, 2, 3])
     refused(frame, "Q1", "D", "nobody chose", key="D,B")
     refused(answers(Q1=[1, 2, 3, 9]), "Q1 has 9", "missing=", key=[2])
+
+
+def test_groups_that_are_coded_differently_are_refused(frame, load):
+    shifted = frame.with_columns(pl.col("^Q.*$") + (pl.col("sex") == "F"))
+    with pytest.raises(InputError, match=r"Group F never has the lowest .* group M never the high"):
+        load(shifted)

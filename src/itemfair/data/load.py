@@ -25,7 +25,7 @@ from itemfair.data.sample import choose_people, group_sizes
 from itemfair.data.scoring import Rules, score_items
 from itemfair.data.source import as_json, content_hash, file_hash, other_columns
 from itemfair.data.study import Source, Study
-from itemfair.data.suspects import check_items
+from itemfair.data.suspects import check_items, refuse_shifted_coding
 from itemfair.data.unanswered import check_link, settle
 
 
@@ -173,6 +173,7 @@ def load(
     if pretest:
         check.append(f"Tested, but out of the score as pretest items: {listing(pretest, 50)}.")
     check += check_link(responses, names, members, groups.labels)
+    refuse_shifted_coding(responses, members, groups.labels)
     check += check_items(responses, names, members, pretest)
 
     treated = [

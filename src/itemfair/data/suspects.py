@@ -10,6 +10,7 @@ from itemfair.errors import InputError
 
 _CHUNK_CELLS = 250_000
 _MIN_ITEMS = 5
+_MIN_ANSWERS = 200
 _AGAINST, _AGAINST_Z = -0.25, -3.5
 _WEAK, _MIN_PEOPLE = 0.1, 100
 
@@ -54,6 +55,24 @@ def check_items(
         found = _with_values(names[weak], correlations[weak], 12)
         notes.append(f"Weakly related to the rest of the test, so check the scoring: {found}.")
     return notes
+
+
+def refuse_shifted_coding(responses: Ints, groups: Ints, labels: Sequence[str]) -> None:
+    """Files that were merged may code one group 0/1 and the other 1/2."""
+    if (top := responses.max()) < 2:
+        return
+    lowest, highest = [], []
+    for group in range(len(labels)):
+        own = responses[groups == group]
+        enough = np.count_nonzero(own >= 0) >= _MIN_ANSWERS
+        lowest.append(enough and not (own == 0).any())
+        highest.append(enough and own.max() < top)
+    if any(lowest) and any(highest):
+        raise InputError(
+            f"Group {labels[lowest.index(True)]} never has the lowest score on any item, and group "
+            f"{labels[highest.index(True)]} never the highest, so they seem to be coded "
+            "differently, as 1/2 and 0/1. Recode one of them."
+        )
 
 
 def _fisher_z(correlations: Floats, n: Ints) -> Floats:
