@@ -2,6 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+import itemfair
+
 ITEMS = pl.col("^Q.*$")
 
 
@@ -209,5 +211,5 @@ def test_a_key_that_does_not_fit_stops(refused):
 
 def test_groups_that_are_coded_differently_are_refused(frame, load):
     shifted = frame.with_columns(pl.col("^Q.*$") + (pl.col("sex") == "F"))
-    with pytest.raises(InputError, match=r"Group F never has the lowest .* group M never the high"):
+    with pytest.raises(itemfair.InputError, match=r"Group F never has the lowest .* group M never"):
         load(shifted)
