@@ -111,3 +111,21 @@ def test_a_large_sample_may_have_scores_that_almost_nobody_has(monkeypatch):
 def test_anchors_are_not_blamed_when_a_group_is_too_small_to_test():
     study = itemfair.simulate(n_reference=300, n_focal=6, covariates=1, seed=6)
     assert set(itemfair.analyze(study, anchors="Q1:Q5").table["verdict"]) == {"unbalanced"}
+
+
+def test_the_likelihood_ratio_equals_the_wald_statistic_where_the_surface_is_quadratic():
+    tests = itemfair.dif(itemfair.simulate(20_000, 10, biased=1, bias=0.2, seed=7)).tests
+    item = np.abs(tests.comparison.uniform).argmax()
+    contrast, estimate = tests.comparison.uniform_contrasts[item], tests.comparison.uniform[item]
+    assert tests.linker.fit.ratio_to_wald(contrast, estimate) == pytest.approx(1, abs=0.02)
+
+
+def test_a_group_that_can_only_guess_is_not_cleared_by_a_wide_error():
+    found = []
+    for seed in range(4):
+        study = itemfair.simulate(4_000, 20, guessing=0.25, covariates=1, seed=seed)
+        rng = np.random.default_rng(seed)
+        knows = ~study.is_focal & (rng.logistic(size=4_000) < 1.5 * (study.abilities - 1.8))
+        frame = study.to_frame().with_columns(Q1=(knows | (rng.random(4_000) < 0.25)) * 1)
+        found.append(itemfair.dif(reload(frame)).table["flagged", "favours"].row(0))
+    assert found == [(True, "reference")] * 4

@@ -28,6 +28,7 @@ _NEGLIGIBLE_LOGITS = 0.03
 # About the critical values of the uniform and the non-uniform test.
 _NEAR, _TILTED = 2.0, 2.6
 _AS_GOOD = 0.85
+_MOSTLY_GUESSED, _LARGE_LOGITS, _CLEAR = 0.4, 0.8, 5.0
 
 
 class Cluster(NamedTuple):
@@ -66,6 +67,8 @@ class Linker:
     def __init__(self, fit: LatentFit, eligible: Mask) -> None:
         layout = fit.model.layout
         self.fit, self.eligible, self.curves = fit, eligible, ItemCurves(fit)
+        self._near_floor = self.curves.guessed_shares() > _MOSTLY_GUESSED
+        self._ratios: dict[int, float] = {}
         self.slopes = fit.parameters[layout.slopes]
         self._gaps = fit.parameters[np.append(layout.shifts, layout.slope_gaps)]
 
@@ -89,12 +92,14 @@ class Linker:
     def compare(self, anchors: Mask) -> Comparison:
         gap, stretch, uniform, nonuniform = self._contrasts(anchors, own=False)
         n_gaps = len(self._gaps)
+        estimates, errors = uniform[:, :n_gaps] @ self._gaps, self.fit.standard_errors(uniform)
+        sharpening = self._sharpening(uniform, estimates, errors)
         return Comparison(
             anchors=anchors,
             gap=gap,
             stretch=stretch,
-            uniform=uniform[:, :n_gaps] @ self._gaps,
-            uniform_se=self.fit.standard_errors(uniform),
+            uniform=estimates,
+            uniform_se=errors / sharpening,
             nonuniform=nonuniform[:, :n_gaps] @ self._gaps,
             nonuniform_se=self.fit.standard_errors(nonuniform),
             uniform_contrasts=uniform,
@@ -144,6 +149,19 @@ class Linker:
         fixed = weights[anchors].sum()
         pull = max(weights @ (inside - critical * heights.sum(axis=0)), fixed / 4)
         return max(float(weights @ (square - mean**2) / pull**2 - 1 / fixed), 0.0)
+
+    def _sharpening(self, contrasts: Floats, estimates: Floats, errors: Floats) -> Floats:
+        """Factors that turn Wald statistics into likelihood-ratio ones, where it can matter.
+
+        Near an item's guessing floor a large gap in logits has an even larger error (the effect of
+        Hauck and Donner), and the Wald test would clear the item. Each item is refitted once.
+        """
+        size = np.abs(estimates)
+        doubtful = self._near_floor & (size > _LARGE_LOGITS) & (size > errors)
+        for item in np.flatnonzero(doubtful & (size < _CLEAR * errors)):
+            if item not in self._ratios:
+                self._ratios[item] = self.fit.ratio_to_wald(contrasts[item], estimates[item])
+        return np.array([self._ratios.get(item, 1.0) for item in range(len(size))])
 
     def _lines(self, values: Floats, part: int) -> _Lines:
         """Lines through 0 and through or between the items, scored by Tukey's biweight."""

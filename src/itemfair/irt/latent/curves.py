@@ -18,7 +18,7 @@ class ItemCurves:
         layout, sample, parameters = fit.model.layout, fit.sample, fit.parameters
         self._layout, self.nodes = layout, fit.model.nodes
         self._thresholds = parameters[layout.thresholds]
-        floors = np.zeros(len(layout.slopes))
+        floors = self._floors = np.zeros(len(layout.slopes))
         floors[layout.guesses] = [guessing_floor(value) for value in parameters[layout.guessing]]
         self._steps = np.concatenate([np.diff(points) for points in sample.points])
         self._steps *= 1 - floors[layout.threshold_item]
@@ -50,6 +50,11 @@ class ItemCurves:
         """The score points gained for each logit."""
         chances = self._chances(logits)
         return self._over_thresholds(chances * (1 - chances))
+
+    def guessed_shares(self) -> Floats:
+        """Each item's guessing floor over its mean score, in the group that scores lower."""
+        means = 2 * (self.scores(self.logits) * self.masses).sum(axis=(2, 3))
+        return self._floors / (means.min(axis=1) + 1e-12)
 
     def mean(self, values: Floats) -> Floats:
         """The mean for each item over both groups, which count equally."""

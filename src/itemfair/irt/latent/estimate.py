@@ -53,14 +53,27 @@ def climb(
     inverse: Floats | None = None,
     to_beat: float = -np.inf,
     tolerance: float = _TOLERANCE,
+    held: Floats | None = None,
 ) -> Estimate:
-    """BFGS from Newton's step. It gives up once the top is clearly below `to_beat`."""
+    """BFGS from Newton's step, which leaves the contrast `held` as it is.
+
+    It gives up once the top is clearly below `to_beat`.
+    """
+
+    def solve(gradient: Floats) -> Floats:
+        assert inverse is not None
+        step = inverse @ gradient
+        if held is None:
+            return step
+        along = inverse @ held
+        return step - along * (held @ step) / (held @ along)
+
     point = model.evaluate(sample, parameters, curvature=inverse is None)
     assert point is not None
     inverse = _damped_inverse(model.information(point)) if inverse is None else inverse
     memory: list[tuple[Floats, Floats, float]] = []
     for _ in range(_MAX_ITERATIONS):
-        step = two_loops(point.gradient, memory, inverse.__matmul__)
+        step = two_loops(point.gradient, memory, solve)
         promise = step @ point.gradient
         if promise < tolerance:
             return Estimate(model, point, inverse, converged=True)

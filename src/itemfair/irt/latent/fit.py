@@ -16,6 +16,7 @@ from itemfair.stats.survey import SumCovariance, degrees_of_freedom
 _TOLERANCE_A_PERSON = 1e-5
 _LONGEST_LAST_STEP = 0.2
 _FLAT = 1.0
+_RATIO_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,22 @@ class LatentFit:
     by_model: Floats
     posterior: Floats
     df: float
+    inverse: Floats
+    value: float
+
+    def ratio_to_wald(self, contrast: Floats, estimate: float) -> float:
+        """The root of the likelihood ratio for `estimate` = 0, over its Wald statistic; or 1."""
+        layout, held = self.model.layout, np.zeros(len(self.parameters))
+        held[layout.compared] = contrast[:-1]
+        start = self.parameters.copy()
+        # Moving only the item's own shift leaves the rest of its curve, and its floor, in range.
+        own = layout.compared[contrast[: len(layout.shifts)].argmax()]
+        start[own] -= estimate / held[own]
+        null = climb(
+            self.model, self.sample, start, self.inverse, tolerance=_RATIO_TOLERANCE, held=held
+        )
+        ratio = 2 * (self.value - null.point.value) * (held @ self.inverse @ held) / estimate**2
+        return float(np.sqrt(ratio)) if null.converged and ratio > 0 else 1.0
 
     def standard_errors(self, contrasts: Floats) -> Floats:
         """Design-based errors of the rows of `contrasts`.
@@ -93,8 +110,7 @@ def fit_latent(
     step = inverse @ point.gradient
     step *= np.abs(step).max() < _LONGEST_LAST_STEP
 
-    compared = np.concatenate([layout.shifts, layout.slope_gaps, layout.slopes])
-    wanted = inverse[:, compared]
+    wanted = inverse[:, layout.compared]
     reach = np.zeros((2 * width + 1, wanted.shape[1] + 1))
     reach[:-1, :-1] = np.vstack([layout.of_group(wanted, group) for group in (0, 1)])
     reach[-1, -1] = 1
@@ -115,8 +131,10 @@ def fit_latent(
         by_design=reach.T @ sums.covariance() @ reach,
         by_person=by_person,
         by_model=by_model,
-        posterior=np.pad(wanted[compared] * shares, (0, 1)),
+        posterior=np.pad(wanted[layout.compared] * shares, (0, 1)),
         df=degrees_of_freedom(design),
+        inverse=inverse,
+        value=point.value + step @ point.gradient / 2,
     )
 
 

@@ -51,6 +51,7 @@ class Layout:
         self.shapes = np.arange(self.n_shared - N_SHAPES, self.n_shared)
         gaps = np.arange(self.n_shared, self.size)
         self.shifts, self.slope_gaps, self.shape_gaps = np.split(gaps, [n_items, 2 * n_items])
+        self.compared = np.concatenate([self.shifts, self.slope_gaps, self.slopes])
         self._columns: dict[bytes, tuple[Ints, Ints]] = {}
         self._spread = np.zeros((self.n_shared, len(gaps)))
         self._spread[self.thresholds, self.threshold_item] = 1
