@@ -158,7 +158,7 @@ class Linker:
         """
         size = np.abs(estimates)
         doubtful = self._near_floor & (size > _LARGE_LOGITS) & (size > errors)
-        for item in np.flatnonzero(doubtful & (size < _CLEAR * errors)):
+        for item in np.flatnonzero(doubtful & (size < _CLEAR * errors)).tolist():
             if item not in self._ratios:
                 self._ratios[item] = self.fit.ratio_to_wald(contrasts[item], estimates[item])
         return np.array([self._ratios.get(item, 1.0) for item in range(len(size))])

@@ -134,7 +134,7 @@ def fit_latent(
         posterior=np.pad(wanted[layout.compared] * shares, (0, 1)),
         df=degrees_of_freedom(design),
         inverse=inverse,
-        value=point.value + step @ point.gradient / 2,
+        value=point.value + float(step @ point.gradient) / 2,
     )
 
 
