@@ -19,6 +19,7 @@ from itemfair.irt.models import MODELS, ORDINAL_MODELS, Priors
 from itemfair.irt.sandwich import design_covariance, is_complex
 from itemfair.irt.scoring import score_abilities
 from itemfair.irt.summary import item_columns, parameter_names, repeated_items
+from itemfair.threads import one_thread
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -195,6 +196,7 @@ class Calibration:
         return "; ".join(filter(None, notes))
 
 
+@one_thread()
 def calibrate(
     responses: Any,
     model: str = "2pl",

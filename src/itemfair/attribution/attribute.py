@@ -19,6 +19,7 @@ from itemfair.errors import choose
 from itemfair.matching.design import Matching, balance_groups
 from itemfair.matching.options import BalanceOptions
 from itemfair.stats.pvalues import ADJUSTMENTS, check_alpha
+from itemfair.threads import one_thread
 
 PROCEDURES = {"latent": "bh", "wu2017": "none"}
 """Each procedure is the module of that name here, and has its default adjustment."""
@@ -52,6 +53,7 @@ def balance_for(procedure: str, study: Study, balance: BalanceOptions) -> Matchi
     return balance_groups(study, balance, within_booklets=procedure == "wu2017")
 
 
+@one_thread()
 def attribute(
     study: Study,
     balance: BalanceOptions,

@@ -16,6 +16,7 @@ from itemfair.detection.purification import Purification, default_min_anchors, p
 from itemfair.errors import InputError, check_count, choose
 from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p
 from itemfair.stats.survey import allow_for_few_clusters
+from itemfair.threads import one_thread
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +41,7 @@ class Detection:
     bundles: pl.DataFrame | None
 
 
+@one_thread()
 def detect(study: Study, name: str, options: Options, method: Method | None = None) -> Detection:
     """Test every item of `study` by the method called `name`, or by a variant of it."""
     name = choose("method", name, METHODS)

@@ -4,10 +4,10 @@ import threading
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 from itemfair.errors import InputError, ItemfairError
+from itemfair.threads import one_thread
 
 # Matplotlib's settings and the BLAS thread count belong to the process, not to a thread.
 _ONE_AT_A_TIME = threading.RLock()
@@ -52,17 +52,8 @@ class TasksFailed(ItemfairError):
 
 def attempt(work: Callable[[Any], Any], task: Any) -> Any:
     """`work(task)` or its `Failure`, on one BLAS thread so that sums round alike everywhere."""
-    with _ONE_AT_A_TIME, _thread_pools().limit(limits=1):
+    with _ONE_AT_A_TIME, one_thread():
         try:
             return work(task)
         except Exception as error:
             return Failure.of(error)
-
-
-@cache
-def _thread_pools() -> Any:
-    # The controller sees only libraries that are loaded, and SciPy brings a BLAS of its own.
-    import scipy.linalg  # noqa: F401
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()

@@ -23,6 +23,7 @@ from itemfair.matching.weights import (
 )
 from itemfair.stats.ordering import neutral_order
 from itemfair.stats.survey import sampling_weights
+from itemfair.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Matching:
     problems: tuple[str, ...]
 
 
+@one_thread()
 def balance_groups(
     study: Study, options: BalanceOptions, *, within_booklets: bool = False
 ) -> Matching:
