@@ -24,7 +24,7 @@ def as_number(text: str) -> float:
     return number if math.isfinite(number) else math.nan
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Code:
     """A value as a user names it: a number, a range such as 997:999 or 997:, a word or a label."""
 

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from itemfair.arrays import Ints
-from itemfair.data.codes import Code
-from itemfair.data.names import counted, listing
+from itemfair.data.names import counted, fold, listing
 from itemfair.data.scoring import BLANK_CELL, NOT_GIVEN, NOT_REACHED, OMITTED, Rules
 from itemfair.data.study import MISSING
 from itemfair.errors import InputError
 
-_TRAILING = Code.parse("trailing")
 _ITEMS_PROBED, _EXPECTED_OVERLAP = 50, 15
 _SENTENCES = {
     NOT_GIVEN: "Not given, so without a score: {}.",
@@ -25,7 +23,7 @@ def settle(
     cells: Ints, items: Sequence[str], groups: Ints, booklets: Ints | None, rules: Rules
 ) -> tuple[Ints, list[str]]:
     """Turn items x people `cells` into people x items responses, and count each reason."""
-    trailing = _TRAILING in map(Code.parse, rules.declared["not_reached"].bare)
+    trailing = "trailing" in map(fold, rules.declared["not_reached"].bare)
     if trailing and booklets is not None:
         raise InputError(
             "not_reached='trailing' needs one item order, but booklets differ. Give the code for "
