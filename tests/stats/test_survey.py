@@ -6,7 +6,7 @@ import pytest
 
 from itemfair.data.study import SurveyDesign
 from itemfair.stats.gaps import mean_gaps
-from itemfair.stats.survey import SumCovariance, sum_covariance
+from itemfair.stats.survey import SumCovariance
 
 FROZEN = json.loads((Path(__file__).parents[1] / "oracles" / "survey.json").read_text())
 DATA = {name: np.array(values) for name, values in FROZEN["data"].items()}
@@ -54,7 +54,9 @@ def test_blocks_of_people_and_columns_add_up_to_the_whole(name):
     total = SumCovariance(design, 240, 3)
     total.add(first, values[first][:, [0, 2]], np.array([0, 2]))
     total.add(second, values[second])
-    np.testing.assert_allclose(total.covariance(), sum_covariance(design, values))
+    whole = SumCovariance(design, 240, 3)
+    whole.add(np.arange(240), values)
+    np.testing.assert_allclose(total.covariance(), whole.covariance())
 
 
 def test_a_small_group_that_is_all_right_still_adds_error():

@@ -14,8 +14,8 @@ from itemfair.arrays import Floats, Ints
 from itemfair.data.study import Covariate, Study
 from itemfair.matching.design import Matching
 from itemfair.matching.terms import model_terms
-from itemfair.matching.weights import effective_size
 from itemfair.stats.pvalues import critical_value
+from itemfair.stats.survey import effective_size
 
 _PEOPLE_A_TERM = 25
 _MOST_BLOCKS = 100

@@ -12,6 +12,7 @@ from itemfair.data.study import Study
 from itemfair.detection.method import Curves
 from itemfair.detection.sheets import Sampling
 from itemfair.errors import InputError
+from itemfair.stats.bands import equal_bands
 from itemfair.stats.pvalues import rao_scott_p
 
 MOST_CELLS = 50_000_000
@@ -110,8 +111,7 @@ def score_name(anchors: Mask) -> str:
 
 def band_starts(sizes: Floats | Ints, n_bands: int) -> Ints:
     """Where to cut ordered strata of these sizes into bands of about equal size."""
-    middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
-    return np.unique((middles * n_bands).astype(np.int64), return_index=True)[1]
+    return np.unique(equal_bands(sizes, n_bands), return_index=True)[1]
 
 
 def total_scores(study: Study, items: Mask) -> Ints:

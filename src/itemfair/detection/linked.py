@@ -12,7 +12,7 @@ from itemfair.irt.fit import Fit
 from itemfair.irt.linking import Link, link
 from itemfair.irt.models import GUESSING, SLOPE
 from itemfair.irt.sandwich import design_covariance, is_complex
-from itemfair.stats.survey import degrees_of_freedom, sampling_weights
+from itemfair.stats.survey import degrees_of_freedom, effective_size, sampling_weights
 
 LONE_ANCHOR = "the only anchor has nothing to be compared with"
 NO_LINK = "the groups could not be put on one scale with these anchors"
@@ -170,7 +170,7 @@ def _item_df(fits: GroupFits) -> Floats:
         for item in np.flatnonzero(fits.estimated):
             totals = own * (sample.responses[:, item] >= 0)
             totals = totals if clusters is None else np.bincount(clusters, totals)
-            units[group, item] = totals.sum() ** 2 / (totals @ totals)
+            units[group, item] = effective_size(totals)
     welch = (1 / units).sum(axis=0) ** 2 / (units**-2 / np.maximum(units - 1, 1e-9)).sum(axis=0)
     return np.minimum(welch, degrees_of_freedom(design))
 

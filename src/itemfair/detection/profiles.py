@@ -12,9 +12,8 @@ from itemfair.detection.latent import LatentTests
 from itemfair.detection.latent_sample import pilot_people
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.irt.latent.display import drawn_curves, observed_means
-from itemfair.matching.weights import effective_size
 from itemfair.stats.pvalues import critical_value
-from itemfair.stats.survey import sampling_weights
+from itemfair.stats.survey import effective_size, sampling_weights
 
 FEWEST_PEOPLE = 10
 """A mean or a share of fewer people is not shown: it is noise, and may point to a person."""

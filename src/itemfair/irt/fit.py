@@ -77,10 +77,6 @@ class Fit:
         """Items x parameters x parameters: each item's own block."""
         return self.covariance_at(self.positions(group))
 
-    def joint_covariance(self, group: int = 0) -> Floats:
-        """The covariance of `parameters(group).ravel()`."""
-        return self.covariance_at(self.positions(group).ravel())
-
     def moment_errors(self) -> Floats:
         """Groups x 2: the standard errors of `means` and of `variances`."""
         blocks = self.covariance_at(self.layout.position[self.layout.n_curves :, : LOG_SD + 1])

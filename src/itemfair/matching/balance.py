@@ -9,8 +9,8 @@ import polars as pl
 from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Covariate
 from itemfair.matching.terms import Term, covariate_terms
-from itemfair.matching.weights import effective_size
 from itemfair.stats.pvalues import critical_value
+from itemfair.stats.survey import effective_size
 
 MAX_DIFFERENCE = 0.25
 MIN_EFFECTIVE_SIZE = 20

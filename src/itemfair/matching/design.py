@@ -21,6 +21,7 @@ from itemfair.matching.weights import (
     weights_from_shares,
     with_sampling_weights,
 )
+from itemfair.stats.bands import equal_bands
 from itemfair.stats.ordering import neutral_order
 from itemfair.stats.survey import sampling_weights
 from itemfair.threads import one_thread
@@ -129,8 +130,7 @@ def _form_sets(
 def _strata(scores: Floats, side: Mask, blocks: Ints | None, n_strata: int) -> Ints:
     """Cut at quantiles of the score. Tied people stay together, placed by their middle rank."""
     _, values, counts = np.unique(scores, return_inverse=True, return_counts=True)
-    middle_ranks = (np.cumsum(counts) - counts / 2) / len(scores)
-    strata = (middle_ranks * min(n_strata, len(scores))).astype(np.int64)[values]
+    strata = equal_bands(counts, min(n_strata, len(scores)))[values]
     if blocks is not None:
         strata = np.unique(blocks * len(scores) + strata, return_inverse=True)[1]
     shares = focal_shares(strata, side)

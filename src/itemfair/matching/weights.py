@@ -6,6 +6,8 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.matching.line import UNMATCHED
+from itemfair.stats.bands import equal_bands
+from itemfair.stats.survey import effective_size
 
 _PEOPLE_A_BAND = 25
 _MOST_BANDS = 20
@@ -53,13 +55,7 @@ def with_sampling_weights(
     masses = np.bincount(places, overlap)
     smaller = min(effective_size(weights[side]) for side in (is_focal, ~is_focal))
     n_bands = int(np.clip(smaller // _PEOPLE_A_BAND, 1, _MOST_BANDS))
-    middles = (np.cumsum(masses) - masses / 2) / max(masses.sum(), 1e-300)
-    bands = (middles * n_bands).astype(np.int64)[places]
+    bands = equal_bands(masses, n_bands)[places]
     totals = np.bincount(bands, weights)
     shares = (np.bincount(bands, weights * is_focal) / np.where(totals > 0, totals, 1))[bands]
     return weights * 2 * np.where(is_focal, 1 - shares, shares)
-
-
-def effective_size(weights: Floats) -> float:
-    """Kish's (sum w)^2 / sum w^2."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import SurveyDesign
 from itemfair.stats.pvalues import student_p
-from itemfair.stats.survey import SumCovariance, degrees_of_freedom
+from itemfair.stats.survey import SumCovariance, degrees_of_freedom, effective_size
 
 _BLOCK = 4_096
 
@@ -91,7 +91,7 @@ def mean_gaps(
         sums.add(np.arange(*block.indices(n_people)), pulls)
         contributions[block] = pulls @ counted
 
-    effective = weights.sum() ** 2 / (weights @ weights)
+    effective = effective_size(weights)
     inflation = effective / max(effective - spent, 1)
     covariance = sums.covariance() * inflation
     totals, focal_totals = products[:, 0, 0], products[:, 0, 1]

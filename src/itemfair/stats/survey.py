@@ -13,7 +13,6 @@ from itemfair.arrays import Floats, Ints
 from itemfair.data.study import Study, SurveyDesign
 from itemfair.errors import InputError
 
-_BLOCK = 50_000
 _FEW_CLUSTERS = 15
 _MOST_OF_THEM = 0.8
 _ONE_CLUSTER = 1.2
@@ -80,15 +79,6 @@ class SumCovariance:
         return (totals.T * factors[strata]) @ totals - (by_stratum.T * centring) @ by_stratum
 
 
-def sum_covariance(design: SurveyDesign, contributions: Floats) -> Floats:
-    """The covariance of the column sums of `contributions`, people x columns."""
-    total = SumCovariance(design, *contributions.shape)
-    for start in range(0, len(contributions), _BLOCK):
-        block = contributions[start : start + _BLOCK]
-        total.add(np.arange(start, start + len(block)), block)
-    return total.covariance()
-
-
 def degrees_of_freedom(design: SurveyDesign) -> float:
     """Those of the replicates, or clusters less strata; infinite if there are neither."""
     if design.group_clusters is not None:
@@ -120,7 +110,7 @@ def allow_for_few_clusters(study: Study) -> tuple[Study, str]:
         else:
             changes = _weight_changes(design, people) * np.sqrt(weights[people, None])
             shares = np.linalg.eigvalsh(changes.T @ changes)
-        counts.append(float(shares.sum() ** 2 / (shares @ shares + 1e-300)))
+        counts.append(effective_size(shares))
     fewest, label = min(zip(counts, study.labels, strict=True))
     if fewest >= min(_FEW_CLUSTERS, _MOST_OF_THEM * (degrees_of_freedom(design) + 1)):
         return study, ""
@@ -135,6 +125,11 @@ def allow_for_few_clusters(study: Study) -> tuple[Study, str]:
         f"and {max(fewest - 1, 1):.1f} degrees of freedom."
     )
     return replace(study, design=replace(design, group_clusters=fewest)), remark
+
+
+def effective_size(weights: Floats | Ints) -> float:
+    """Kish's (sum w)^2 / sum w^2."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
 
 
 def sampling_weights(design: SurveyDesign, n_people: int) -> Floats:
