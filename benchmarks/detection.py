@@ -12,8 +12,8 @@ import numpy as np
 from harness import report, time_call, time_python, time_r
 
 import itemfair
-from itemfair.detection.area_baseline import draw_sample
-from itemfair.detection.inflation import expected_inflation
+from itemfair.detection.observed.inflation import expected_inflation
+from itemfair.detection.parametric.area_baseline import draw_sample
 from itemfair.simulation.design import draw_item_parameters
 from itemfair.simulation.miller_oshima import D, as_study
 

@@ -99,7 +99,7 @@ def test_labels_that_are_equal_as_numbers_stay_apart(label):
 
 
 def test_a_large_sample_may_have_scores_that_almost_nobody_has(monkeypatch):
-    monkeypatch.setattr("itemfair.detection.latent_sample._PILOT_GROUP", 300)
+    monkeypatch.setattr("itemfair.detection.latent.sample._PILOT_GROUP", 300)
     frame = itemfair.simulate(8_000, 8, covariates=1, seed=5).to_frame()
     row = pl.int_range(pl.len())
     rare = frame.with_columns(

@@ -130,7 +130,7 @@ def test_guessing_is_modelled_when_it_is_there(guessing, model):
 
 
 def test_starting_from_a_part_of_a_large_sample_changes_nothing(study, result, monkeypatch):
-    monkeypatch.setattr("itemfair.detection.latent_sample._PILOT_GROUP", 2_500)
+    monkeypatch.setattr("itemfair.detection.latent.sample._PILOT_GROUP", 2_500)
     one, other = (itemfair.analyze(reload(shuffled(study.to_frame(), seed))) for seed in (0, 1))
     assert_same_numbers(one.table, other.table)
     np.testing.assert_allclose(one.table["bias_effect"], result.table["bias_effect"], atol=2e-4)

@@ -9,7 +9,7 @@ from helpers import assert_same_numbers
 
 import itemfair
 from itemfair.cli import main
-from itemfair.data import layout
+from itemfair.data.reading import layout
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

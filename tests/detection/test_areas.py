@@ -5,18 +5,18 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import itemfair
-from itemfair.detection.area_comparison import Comparison
-from itemfair.detection.area_indices import INDICES
-from itemfair.detection.area_replication import replicate_gaps, replication_test
-from itemfair.detection.group_fits import Sample
+from itemfair.detection.parametric.area_comparison import AreaComparison
+from itemfair.detection.parametric.area_indices import INDICES
+from itemfair.detection.parametric.area_replication import replicate_gaps, replication_test
+from itemfair.detection.parametric.group_fits import GroupSample
 from itemfair.irt.linking import LINKS
 
 
 @pytest.fixture(scope="module")
 def comparison():
     study = simulated(2000, 1000, biased=2, impact=-0.5)
-    reference, focal = (Sample(study.responses[study.groups == g], None).whole for g in (0, 1))
-    return Comparison(reference, focal, np.ones(12, dtype=bool), "mean-sigma")
+    reference, focal = (GroupSample(study.responses[study.groups == g], None).whole for g in (0, 1))
+    return AreaComparison(reference, focal, np.ones(12, dtype=bool), "mean-sigma")
 
 
 def test_indices_follow_their_definitions_person_by_person(comparison):

@@ -5,7 +5,7 @@ import pytest
 from detection.dif_cases import simulated
 
 import itemfair
-from itemfair.detection.inflation import expected_inflation
+from itemfair.detection.observed.inflation import expected_inflation
 from itemfair.stats.logistic import fit_logistic
 
 

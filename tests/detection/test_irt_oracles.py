@@ -16,10 +16,10 @@ from statsmodels.tools.numdiff import approx_fprime
 
 import itemfair
 from itemfair.data.study import SurveyDesign
-from itemfair.detection.gap_tails import radial_p, unit_gaps
-from itemfair.detection.group_fits import fit_groups
-from itemfair.detection.linked import Linked, Linker
-from itemfair.detection.raju import unsigned_area
+from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
+from itemfair.detection.parametric.group_fits import fit_groups
+from itemfair.detection.parametric.linked import Linked, Linker
+from itemfair.detection.parametric.raju import unsigned_area
 from itemfair.irt.curves import expected_scores, score_gradients
 
 MIRT = json.loads((Path(__file__).parents[1] / "oracles" / "irt_dif.json").read_text())

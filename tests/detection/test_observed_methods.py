@@ -9,8 +9,8 @@ from detection.dif_cases import row, simulated, study_of, study_of_strata
 from numpy.testing import assert_allclose
 
 import itemfair
-from itemfair.detection.counts import count_by_anchor_score
-from itemfair.detection.mantel_haenszel import ets_sizes
+from itemfair.detection.observed.counts import count_by_anchor_score
+from itemfair.detection.sizes import ets_sizes
 
 METHODS = ["mh", "logistic"]
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import expit
 
 from itemfair.irt.latent.kernel import guessing_floor
-from itemfair.irt.latent.model import Layout, Model, weak_prior
-from itemfair.irt.latent.sample import Sample
+from itemfair.irt.latent.model import LatentLayout, Model, weak_prior
+from itemfair.irt.latent.sample import LatentSample
 
 N_THRESHOLDS = np.array([1, 3, 1, 2, 1, 1])
 
@@ -15,7 +15,7 @@ N_THRESHOLDS = np.array([1, 3, 1, 2, 1, 1])
 def case():
     rng = np.random.default_rng(0)
     answers = rng.integers(-1, N_THRESHOLDS + 1, size=(150, 6)).astype(np.int8)
-    sample = Sample(
+    sample = LatentSample(
         answers,
         tuple(np.arange(top + 1.0) for top in N_THRESHOLDS),
         groups=rng.integers(2, size=150),
@@ -23,7 +23,7 @@ def case():
         background=rng.normal(size=(150, 2)),
         proxy=np.zeros(150),
     )
-    layout = Layout(N_THRESHOLDS, 2, np.array([1, 0, 1, 0, 0, 1], dtype=bool))
+    layout = LatentLayout(N_THRESHOLDS, 2, np.array([1, 0, 1, 0, 0, 1], dtype=bool))
     parameters = rng.normal(0, 0.2, layout.size)
     parameters[layout.slopes] += 1.2
     parameters[layout.thresholds] += np.concatenate([1 - np.arange(top) for top in N_THRESHOLDS])

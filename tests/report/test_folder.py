@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from itemfair import InputError
-from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import MANIFEST, write_folder
+from itemfair.storage.files import csv_writer, results_writer
+from itemfair.storage.folder import MANIFEST, write_folder
 
 
 def texts(**contents):

@@ -22,7 +22,7 @@ import itemfair
 from itemfair import InputError
 from itemfair.cli import main
 from itemfair.detection.methods import METHODS, find_method
-from itemfair.report.phrases import printable
+from itemfair.report.text.phrases import printable
 
 DATA_FILES = {".itemfair.json", "items.csv", "balance.csv", "matching.csv", "results.json"}
 

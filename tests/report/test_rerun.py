@@ -9,7 +9,7 @@ from report.report_cases import Page, frame_of, study_of
 
 import itemfair
 from itemfair.cli import main
-from itemfair.report.rerun import Run, command_line, python_code
+from itemfair.storage.rerun import Run, command_line, python_code
 
 AWKWARD = ["a b", "it's", 'say "x"', "$(echo 1)", "`echo 1`", "Q*", "a;b", "!1", "back\\", "-1", ""]
 

@@ -6,9 +6,9 @@ import pytest
 
 import itemfair
 from itemfair.cli import main
-from itemfair.detection.area_baseline import draw_sample
-from itemfair.detection.area_comparison import BILOG_PRIORS
-from itemfair.detection.group_fits import Sample
+from itemfair.detection.parametric.area_baseline import draw_sample
+from itemfair.detection.parametric.area_comparison import BILOG_PRIORS
+from itemfair.detection.parametric.group_fits import GroupSample
 from itemfair.simulation.miller_oshima import (
     PROCEDURES,
     Replication,
@@ -27,7 +27,7 @@ def test_the_study_flags_what_dif_flags():
     areas = itemfair.dif(study, method="areas", criterion="baseline").table
     mh = itemfair.dif(study, method="mh", purify="two-stage").history
     criteria = dict.fromkeys(PROCEDURES, areas["cutoff"][0])
-    flags = flag_in_two_stages(*(Sample(each, BILOG_PRIORS) for each in samples), criteria)
+    flags = flag_in_two_stages(*(GroupSample(each, BILOG_PRIORS) for each in samples), criteria)
     stages = np.array([1, 2]) @ flags[PROCEDURES.index("wusos")]
     assert stages.tolist() == areas["stage"].fill_null(0).to_list()
     assert 2 in stages

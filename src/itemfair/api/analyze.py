@@ -11,12 +11,12 @@ from itemfair.attribution.attribute import Attribution, attribute
 from itemfair.data.names import Bundles, Names
 from itemfair.data.study import Study, check_study
 from itemfair.matching.options import BalanceKeywords, BalanceOptions
-from itemfair.report import analysis as words
 from itemfair.report.blocks import as_html
 from itemfair.report.document import Report
-from itemfair.report.files import csv_writer, optional_csv, results_writer
-from itemfair.report.folder import Writer
-from itemfair.report.terminal import as_text
+from itemfair.report.formats.terminal import as_text
+from itemfair.report.text import analysis as words
+from itemfair.storage.files import csv_writer, optional_csv, results_writer
+from itemfair.storage.folder import Writer
 
 FILES = ("items.csv", "balance.csv", "matching.csv", "results.json")
 

@@ -122,7 +122,7 @@ class Calibration:
 
     def plot(self, items: Names | None = None) -> "Figure":
         """Each item's expected score against ability, by group where the item is free."""
-        from itemfair.report.curves import plot_item_curves
+        from itemfair.report.plots.calibration import plot_item_curves
 
         chosen = self.items if items is None else select("items", items, self.items)
         if not 0 < len(chosen) <= MAX_PANELS:
@@ -140,8 +140,8 @@ class Calibration:
         return plot_item_curves(grid, curves, dict(zip(self.items, tops, strict=True)))
 
     def __repr__(self) -> str:
-        from itemfair.report.phrases import format_number
-        from itemfair.report.terminal import render, text_table
+        from itemfair.report.formats.terminal import render, text_table
+        from itemfair.report.text.phrases import format_number
 
         def shown(frame: pl.DataFrame) -> Any:
             rows = [

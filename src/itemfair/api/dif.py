@@ -15,12 +15,12 @@ from itemfair.detection.detect import Detection, detect
 from itemfair.detection.method import Options
 from itemfair.detection.methods import DEFAULT_METHOD, METHODS, find_method
 from itemfair.errors import InputError, choose
-from itemfair.report import dif as words
 from itemfair.report.blocks import as_html
 from itemfair.report.document import Report
-from itemfair.report.files import csv_writer, optional_csv, results_writer
-from itemfair.report.folder import Writer
-from itemfair.report.terminal import as_text
+from itemfair.report.formats.terminal import as_text
+from itemfair.report.text import dif as words
+from itemfair.storage.files import csv_writer, optional_csv, results_writer
+from itemfair.storage.folder import Writer
 
 FILES = ("items.csv", "history.csv", "results.json")
 

@@ -12,10 +12,10 @@ from itemfair.matching.balance import Overlap
 from itemfair.matching.design import Matching, balance_groups
 from itemfair.matching.line import UNMATCHED
 from itemfair.matching.options import BalanceKeywords, BalanceOptions
-from itemfair.report import balance as words
 from itemfair.report.blocks import as_html
 from itemfair.report.document import draw
-from itemfair.report.terminal import as_text
+from itemfair.report.formats.terminal import as_text
+from itemfair.report.text import balance as words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

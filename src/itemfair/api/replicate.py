@@ -10,11 +10,11 @@ import numpy as np
 
 from itemfair.errors import InputError, check_count, choose
 from itemfair.execution import Execution, ExecutionKeywords, Failure, run_tasks
-from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import write_folder
-from itemfair.report.replication import as_text
+from itemfair.report.text.replication import as_text
 from itemfair.simulation.miller_oshima import Replication, replicate_once
 from itemfair.simulation.miller_oshima_tables import StudyTables, summarise
+from itemfair.storage.files import csv_writer, results_writer
+from itemfair.storage.folder import write_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,7 +36,7 @@ class ReplicationResult(StudyTables):
 
     def plot(self) -> "Figure":
         """Hits and false positives in all 24 conditions, beside the paper's."""
-        from itemfair.report.replication_plot import plot_replication
+        from itemfair.report.plots.replication import plot_replication
 
         return plot_replication(self)
 

@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from itemfair.data.item_text import read_item_text
 from itemfair.data.names import Names, fold, select_one
-from itemfair.data.readers import as_path
+from itemfair.data.reading.item_text import read_item_text
+from itemfair.data.reading.readers import as_path
 from itemfair.data.study import Study
 from itemfair.errors import InputError
 from itemfair.report.document import Report, draw
-from itemfair.report.folder import Writer, write_folder
-from itemfair.report.formats import choose_formats, report_writers
-from itemfair.report.rerun import Run
+from itemfair.report.formats.writers import choose_formats, report_writers
+from itemfair.storage.folder import Writer, write_folder
+from itemfair.storage.rerun import Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,13 +13,13 @@ from itemfair.api.saving import Saved
 from itemfair.data.study import Study
 from itemfair.detection.combine import agreement_table, omnibus_table
 from itemfair.errors import InputError
-from itemfair.report import several as words
 from itemfair.report.blocks import Block, as_html
-from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import Writer
-from itemfair.report.formats import DOCUMENTS
-from itemfair.report.phrases import group_names
-from itemfair.report.terminal import as_text
+from itemfair.report.formats.terminal import as_text
+from itemfair.report.formats.writers import DOCUMENTS
+from itemfair.report.text import overview as words
+from itemfair.report.text.phrases import group_names
+from itemfair.storage.files import csv_writer, results_writer
+from itemfair.storage.folder import Writer
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,12 +9,12 @@ from shiny import Inputs, reactive, ui
 
 from itemfair.app import fields as f
 from itemfair.app.fields import FIELDS, Field
-from itemfair.app.jobs import Options, Reading, Request, Setup
+from itemfair.app.jobs import Options, Reading, Setup, Submission
 from itemfair.app.suggest import as_ranges
 from itemfair.app.uploads import discard
-from itemfair.data.codes import as_number
 from itemfair.data.names import entries
-from itemfair.report.formats import DEFAULT_FORMATS
+from itemfair.data.reading.codes import as_number
+from itemfair.report.formats.writers import DEFAULT_FORMATS
 
 
 class Form:
@@ -64,13 +64,13 @@ class Form:
             roles["replicates"] = design
         return Setup(reading, roles, self.value("verb"), self.options(*f.BALANCING))
 
-    def request(self) -> Request | None:
+    def request(self) -> Submission | None:
         if (setup := self.setup()) is None:
             return None
         saving = self.options(f.ITEM_TEXT)
         if formats := self.value("formats"):
             saving["formats"] = [*DEFAULT_FORMATS, *formats]
-        return Request(setup, self.options(f.METHOD, *f.TESTING), saving)
+        return Submission(setup, self.options(f.METHOD, *f.TESTING), saving)
 
     def first_gap(self, *names: str) -> tuple[str, str] | None:
         """A field among `names` that must be filled and is not, with what to say."""

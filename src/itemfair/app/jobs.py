@@ -12,17 +12,17 @@ from itemfair.api.several import AgreementResult, GroupsResult
 from itemfair.app.worker import Say
 from itemfair.attribution.attribute import balance_for
 from itemfair.batch.record import analysis_spec, spec_text
-from itemfair.data.item_text import read_item_text
-from itemfair.data.preview import Preview, preview, sheet_names
+from itemfair.data.reading.item_text import read_item_text
+from itemfair.data.reading.preview import Preview, preview, sheet_names
 from itemfair.data.study import Study
 from itemfair.detection.methods import find_method
 from itemfair.matching.options import BalanceOptions
 from itemfair.report.blocks import Block
 from itemfair.report.document import Section
-from itemfair.report.files import csv_writer
-from itemfair.report.formats import DOCUMENTS
-from itemfair.report.phrases import comparison
-from itemfair.report.rerun import Run, command_line, python_code
+from itemfair.report.formats.writers import DOCUMENTS
+from itemfair.report.text.phrases import comparison
+from itemfair.storage.files import csv_writer
+from itemfair.storage.rerun import Run, command_line, python_code
 
 DEMO_FILE = "simulated_responses.csv"
 SIMULATED = "These data are simulated. No real person took this test."
@@ -49,7 +49,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Request:
+class Submission:
     setup: Setup
     testing: Options
     saving: Options
@@ -108,7 +108,7 @@ def check(setup: Setup, say: Say) -> Checked:
     return Checked(study.check, [_balance(pair, setup.balancing, say) for pair in pairs])
 
 
-def run(request: Request, folder: Path, say: Say) -> Finished:
+def run(request: Submission, folder: Path, say: Say) -> Finished:
     setup = request.setup
     study = _load(setup, say)
     read_item_text(request.saving.get("item_text"), study.items)
@@ -149,7 +149,7 @@ def _load(setup: Setup, say: Say) -> Study:
 
 def _balance(study: Study, balancing: Options, say: Say) -> Balance:
     """The design that `analyze` will use, made without a look at the items."""
-    from itemfair.report.figures import image
+    from itemfair.report.plots.figures import image
     from itemfair.report.sections import balance_section
 
     say(f"Balancing {comparison(study)}")

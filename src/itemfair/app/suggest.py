@@ -6,11 +6,11 @@ from contextlib import suppress
 from itertools import groupby
 
 from itemfair.app.fields import PRESETS
-from itemfair.data.design import find_design
 from itemfair.data.names import select
-from itemfair.data.preview import ColumnPreview
+from itemfair.data.people.design import find_design
+from itemfair.data.reading.preview import ColumnPreview
 from itemfair.errors import InputError
-from itemfair.report.figures import short
+from itemfair.report.plots.figures import short
 
 _MOST_ANSWERS, _FEWEST_ITEMS, _MOST_SUGGESTIONS = 16, 4, 4
 

@@ -18,10 +18,10 @@ from itemfair.app.jobs import (
     Reading,
 )
 from itemfair.data.names import counted, people
-from itemfair.data.preview import ColumnPreview, Preview
+from itemfair.data.reading.preview import ColumnPreview, Preview
 from itemfair.report.blocks import Block, Grid
-from itemfair.report.figures import short
-from itemfair.report.formats import DOCUMENTS
+from itemfair.report.formats.writers import DOCUMENTS
+from itemfair.report.plots.figures import short
 
 _MAIN_FILES = {
     ARCHIVE: "Everything (zip)",

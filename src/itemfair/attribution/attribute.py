@@ -13,7 +13,7 @@ from itemfair.attribution.test_level import TestLevel
 from itemfair.attribution.verdicts import BIASED, summary_table, verdict_table
 from itemfair.data.names import Bundles, Names
 from itemfair.data.study import Study
-from itemfair.detection.bundles import bundle_members
+from itemfair.detection.latent.bundles import bundle_members
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.errors import choose
 from itemfair.matching.design import Matching, balance_groups

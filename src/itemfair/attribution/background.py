@@ -84,9 +84,9 @@ def _telling_products(
 ) -> Floats:
     """The products of two terms that clearly predict what is left of the group or of ability."""
     squares, z = terms**2, np.zeros((terms.shape[1],) * 2)
-    for pulls in (shares * residual for residual in residuals):
-        variances = (squares.T * pulls**2) @ squares
-        z = np.maximum(z, np.abs((terms.T * pulls) @ terms) / np.sqrt(variances + 1e-20))
+    for influences in (shares * residual for residual in residuals):
+        variances = (squares.T * influences**2) @ squares
+        z = np.maximum(z, np.abs((terms.T * influences) @ terms) / np.sqrt(variances + 1e-20))
     rows, columns = np.nonzero(np.triu(z > critical_value(_PRODUCT_LEVEL / max(z.size, 1))))
     kept = np.argsort(-z[rows, columns])[: min(room, _MOST_PRODUCTS)]
     return terms[:, rows[kept]] * terms[:, columns[kept]]

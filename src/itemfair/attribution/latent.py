@@ -12,15 +12,15 @@ from itemfair.attribution.findings import Comparisons, Findings, Step, name_kind
 from itemfair.attribution.request import Request
 from itemfair.attribution.test_level import TestLevel, check_cut_score, describe_test
 from itemfair.data.study import Study
-from itemfair.detection import latent
-from itemfair.detection.bundles import BundleTests, compare_bundles
 from itemfair.detection.detect import detect
-from itemfair.detection.latent_sample import screen_items
-from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT, ets_sizes
+from itemfair.detection.latent import wald as latent
+from itemfair.detection.latent.bundles import BundleTests, compare_bundles
+from itemfair.detection.latent.sample import screen_items
 from itemfair.detection.method import ItemTests, Options
+from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
 from itemfair.irt.latent.sample import ability_proxy
 from itemfair.matching.design import Matching
-from itemfair.stats.gaps import Gaps, mean_gaps
+from itemfair.stats.gaps import MeanGaps, mean_gaps
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import allow_for_few_clusters, sampling_weights
 
@@ -90,7 +90,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
 
 
 def _of_items(
-    study: Study, dif: ItemTests, bias: ItemTests, raw: Gaps, balanced: Gaps, alpha: float
+    study: Study, dif: ItemTests, bias: ItemTests, raw: MeanGaps, balanced: MeanGaps, alpha: float
 ) -> Comparisons:
     part = bias.columns
     tilted = part["nonuniform_p"] < (1 - latent.UNIFORM_SHARE) * alpha
@@ -109,7 +109,9 @@ def _of_items(
     )
 
 
-def _of_bundles(dif: BundleTests, bias: BundleTests, *, raw: Gaps, balanced: Gaps) -> Comparisons:
+def _of_bundles(
+    dif: BundleTests, bias: BundleTests, *, raw: MeanGaps, balanced: MeanGaps
+) -> Comparisons:
     return Comparisons(
         names=bias.names,
         dif=Step(dif.p, dif.effect, dif.log_odds),
@@ -127,7 +129,7 @@ def _of_bundles(dif: BundleTests, bias: BundleTests, *, raw: Gaps, balanced: Gap
     )
 
 
-def _gap_steps(raw: Gaps, balanced: Gaps) -> dict[str, Any]:
+def _gap_steps(raw: MeanGaps, balanced: MeanGaps) -> dict[str, Any]:
     gaps, errors = balanced.estimates, balanced.standard_errors
     margin = critical_value(0.05, balanced.df) * errors
     to_logits = _LOGITS_A_STANDARD_DEVIATION / np.where(balanced.item_sds > 0, balanced.item_sds, 1)

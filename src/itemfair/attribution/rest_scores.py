@@ -7,8 +7,8 @@ import numpy as np
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.compiled import kernel
 from itemfair.data.study import Study
-from itemfair.detection.counts import total_scores
 from itemfair.detection.method import Curves
+from itemfair.detection.observed.counts import total_scores
 
 _PLOTTED = np.linspace(-2.25, 2.25, 10)
 

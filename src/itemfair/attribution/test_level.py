@@ -9,11 +9,11 @@ import polars as pl
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.attribution.request import Request
 from itemfair.data.study import Study
-from itemfair.detection.counts import total_scores
-from itemfair.detection.latent import LatentTests, sum_effects
+from itemfair.detection.latent.wald import LatentTests, sum_effects
+from itemfair.detection.observed.counts import total_scores
 from itemfair.errors import InputError
 from itemfair.irt.latent.effects import Effects
-from itemfair.stats.gaps import Gaps
+from itemfair.stats.gaps import MeanGaps
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import sampling_weights
 
@@ -84,7 +84,12 @@ def check_cut_score(study: Study, cut_score: float | None) -> None:
 
 
 def describe_test(
-    study: Study, raw: Gaps, balanced: Gaps, bias: LatentTests, biased: Mask, request: Request
+    study: Study,
+    raw: MeanGaps,
+    balanced: MeanGaps,
+    bias: LatentTests,
+    biased: Mask,
+    request: Request,
 ) -> TestLevel:
     """Bias is the sum of all items' effects, flagged or not, and impact is the rest of the gap."""
     linker, comparison = bias.linker, bias.comparison

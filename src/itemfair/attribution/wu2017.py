@@ -16,14 +16,14 @@ from itemfair.attribution.request import Request
 from itemfair.attribution.rest_scores import RestScores, rest_scores
 from itemfair.data.names import listing, select
 from itemfair.data.study import Study
-from itemfair.detection.inflation import expected_inflation
-from itemfair.detection.mantel_haenszel import DELTA_PER_LOGIT, ets_sizes
-from itemfair.detection.observed import item_obstacle
+from itemfair.detection.observed.inflation import expected_inflation
+from itemfair.detection.observed.procedure import item_obstacle
+from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
 from itemfair.errors import InputError
 from itemfair.matching.design import Matching
 from itemfair.stats.conditional import fit_conditional, informative_answers
 from itemfair.stats.logistic import fit_logistic
-from itemfair.stats.newton import Fit
+from itemfair.stats.newton import RegressionFit
 from itemfair.stats.pvalues import chi_square_p, normal_p
 
 SUPPORTS = ("missing answers", "pretest items")
@@ -31,7 +31,7 @@ SUPPORTS = ("missing answers", "pretest items")
 _T, _G, _TG = 0, 1, 2
 _ENDLESS_ERROR = 100.0
 
-Fitter = Callable[[list[int], Ints], Fit]
+Fitter = Callable[[list[int], Ints], RegressionFit]
 """Fits some of the terms T, G and T x G, which come first in the result, to some of the items."""
 
 
@@ -118,7 +118,7 @@ def _anchors(study: Study, request: Request) -> Mask:
 
 
 def _ordinary(scores: RestScores) -> Fitter:
-    def fit(terms: list[int], items: Ints) -> Fit:
+    def fit(terms: list[int], items: Ints) -> RegressionFit:
         x = scores.predictors[items][:, :, terms]
         counts = scores.counts[items]
         with_constant = np.concatenate([x, np.ones((*x.shape[:2], 1))], axis=2)
@@ -127,7 +127,7 @@ def _ordinary(scores: RestScores) -> Fitter:
     return fit
 
 
-def _conditional(study: Study, scores: RestScores, sets: Ints, near: Fit) -> Fitter:
+def _conditional(study: Study, scores: RestScores, sets: Ints, near: RegressionFit) -> Fitter:
     """The fit of all three terms starts from the unmatched one, where that is tame."""
     people = np.flatnonzero(sets >= 0)
     people = people[np.argsort(sets[people], kind="stable")]
@@ -137,7 +137,7 @@ def _conditional(study: Study, scores: RestScores, sets: Ints, near: Fit) -> Fit
     start = near.coefficients[:, :3]
     start = np.where(np.abs(start).max(axis=1, keepdims=True) < 3, start, 0)
 
-    def fit(terms: list[int], items: Ints) -> Fit:
+    def fit(terms: list[int], items: Ints) -> RegressionFit:
         chosen = [samples[item] for item in items]
         x = scores.predictors[items][:, :, terms]
         return fit_conditional(x, chosen, start[items] if len(terms) == 3 else None)
@@ -145,7 +145,7 @@ def _conditional(study: Study, scores: RestScores, sets: Ints, near: Fit) -> Fit
     return fit
 
 
-def _group_terms(fitter: Fitter, fit: Fit) -> tuple[_Term, _Term]:
+def _group_terms(fitter: Fitter, fit: RegressionFit) -> tuple[_Term, _Term]:
     """G and T x G. Under separation G is tested given T, and T x G given both."""
     terms = [_wald(fit, _G), _wald(fit, _TG)]
     if len(items := np.flatnonzero(fit.separated)):
@@ -171,7 +171,7 @@ def _group_term(fitter: Fitter, items: Ints) -> _Term:
     return term
 
 
-def _wald(fit: Fit, term: int) -> _Term:
+def _wald(fit: RegressionFit, term: int) -> _Term:
     known = fit.converged & fit.estimable[:, term]
     se = np.where(known, fit.standard_errors[:, term], np.nan)
     drifting = known & fit.separated & ~(se < _ENDLESS_ERROR)

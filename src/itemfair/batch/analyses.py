@@ -15,12 +15,12 @@ from itemfair.batch.spec import AnalysesSpec, with_paths
 from itemfair.data.source import as_json, file_hash
 from itemfair.errors import InputError
 from itemfair.execution import Execution, Failure, TasksFailed, as_finished, task_key, unpack
-from itemfair.report import index
 from itemfair.report.blocks import as_html
-from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import check_folder, write_folder
-from itemfair.report.formats import DOCUMENTS, choose_formats
-from itemfair.report.terminal import as_text
+from itemfair.report.formats.terminal import as_text
+from itemfair.report.formats.writers import DOCUMENTS, choose_formats
+from itemfair.report.text import index
+from itemfair.storage.files import csv_writer, results_writer
+from itemfair.storage.folder import check_folder, write_folder
 
 FILES = ("items.csv", "analyses.csv", "results.json", "index.html")
 SUBFOLDER = "analyses"

@@ -19,11 +19,11 @@ from typing import Any
 import polars as pl
 
 from itemfair.arrays import Ints
-from itemfair.batch.methods import Method, method_of, single_results
+from itemfair.batch.methods import Analysis, method_of, single_results
 from itemfair.data.study import Study
 from itemfair.errors import InputError
 from itemfair.execution import pack
-from itemfair.report.folder import MANIFEST, check_folder, write_folder
+from itemfair.storage.folder import MANIFEST, check_folder, write_folder
 
 RECORD = ".itemfair-analysis.json"
 _PEOPLE = "*matching.csv"
@@ -40,7 +40,7 @@ class Job:
     """
 
     study: Study
-    method: Method
+    method: Analysis
     save: Mapping[str, Any]
     attached: Mapping[str, bytes]
     rows: Ints | None

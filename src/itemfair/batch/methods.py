@@ -20,7 +20,7 @@ _NAMING = ("method", "procedure")
 
 
 @dataclass(frozen=True)
-class Method:
+class Analysis:
     name: str
     verb: str
     options: Mapping[str, Any]
@@ -33,7 +33,7 @@ def verb_options(verb: str) -> Accepted:
     return accepted(VERBS[verb], without=["study"])
 
 
-def name_methods(calls: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Method]:
+def name_methods(calls: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Analysis]:
     """A call with no `name` is named by its method, and by what tells it from its namesakes."""
 
     def title(verb: str, options: Mapping[str, Any]) -> str:
@@ -49,7 +49,7 @@ def name_methods(calls: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Method]
             for key, value in options.items()
             if "name" not in given and any(other.get(key) != value for other in alike)
         ]
-        methods.append(Method(", ".join([name, *differing]), verb, options))
+        methods.append(Analysis(", ".join([name, *differing]), verb, options))
     check_distinct("analyses", [method.name for method in methods])
     return methods
 

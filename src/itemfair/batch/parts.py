@@ -12,14 +12,14 @@ import numpy as np
 from itemfair.arrays import Ints
 from itemfair.batch.methods import check_distinct
 from itemfair.batch.spec import READING, AnalysesSpec, Options, with_paths
-from itemfair.data.codes import Declared, show
-from itemfair.data.column import Column
-from itemfair.data.layout import PeopleTable, read_people
 from itemfair.data.load import load
 from itemfair.data.names import entries, natural, people, select_one
+from itemfair.data.people.where import rows_where
+from itemfair.data.reading.codes import Declared, show
+from itemfair.data.reading.column import Column
+from itemfair.data.reading.layout import PeopleTable, read_people
 from itemfair.data.source import as_json, file_hash
 from itemfair.data.study import Study
-from itemfair.data.where import rows_where
 from itemfair.errors import InputError
 
 MAX_VALUES = 1_000

@@ -10,19 +10,19 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from itemfair.batch.methods import Method, verb_options
+from itemfair.batch.methods import Analysis, verb_options
 from itemfair.batch.options import check_options
 from itemfair.batch.spec import design_cells
 from itemfair.batch.study import measure_cells, try_out
 from itemfair.detection.methods import METHODS
 from itemfair.errors import InputError, check_count, choose
 from itemfair.execution import Execution, ExecutionKeywords, Failure
-from itemfair.report import study as words
 from itemfair.report.blocks import as_html
-from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import write_folder
-from itemfair.report.terminal import as_text
+from itemfair.report.formats.terminal import as_text
+from itemfair.report.text import simulation as words
 from itemfair.simulation.planning import Trial, search
+from itemfair.storage.files import csv_writer, results_writer
+from itemfair.storage.folder import write_folder
 
 FILES = ("trials.csv", "results.json")
 MAX_REPLICATIONS = 100_000
@@ -142,14 +142,14 @@ def plan(
     )
 
 
-def _method(name: str, options: Mapping[str, Any]) -> Method:
+def _method(name: str, options: Mapping[str, Any]) -> Analysis:
     name = choose("method", name, ("analyze", *METHODS))
     verb, chosen = ("analyze", {}) if name == "analyze" else ("dif", {"method": name})
     try:
         check_options(options, {k: v for k, v in verb_options(verb).items() if k != "method"})
     except InputError as error:
         raise InputError(f"options: {error}") from error
-    return Method(name, verb, {**chosen, **options})
+    return Analysis(name, verb, {**chosen, **options})
 
 
 def _design(bias: float, design: Mapping[str, Any]) -> dict[str, Any]:

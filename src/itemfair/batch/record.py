@@ -10,10 +10,10 @@ import tomli_w
 
 from itemfair.batch.methods import method_of, single_results
 from itemfair.batch.spec import FORMAT, read_spec, with_paths
-from itemfair.data.readers import FRAME
+from itemfair.data.reading.readers import FRAME
 from itemfair.data.source import as_json
 from itemfair.errors import InputError
-from itemfair.report.rerun import ARRAY
+from itemfair.storage.rerun import ARRAY
 
 _HEADER = "# Run this with: itemfair run FILE. Checksum as written: {}\n"
 

@@ -9,7 +9,7 @@ from itemfair.batch.analyses import run_analyses
 from itemfair.batch.spec import AnalysesSpec, CallSpec, Spec, StudySpec, read_spec
 from itemfair.batch.study import FILES, run_study
 from itemfair.execution import Execution, ExecutionKeywords, Progress
-from itemfair.report.folder import check_folder
+from itemfair.storage.folder import check_folder
 
 
 def run(

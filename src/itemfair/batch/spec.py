@@ -19,10 +19,10 @@ from pydantic import (
 
 import itemfair
 from itemfair.api.saving import Reported
-from itemfair.batch.methods import VERBS, Method, name_methods, verb_options
+from itemfair.batch.methods import VERBS, Analysis, name_methods, verb_options
 from itemfair.batch.options import Accepted, accepted, check_options, unknown_key
-from itemfair.data.key import key_file
 from itemfair.data.load import load
+from itemfair.data.scoring.key import key_file
 from itemfair.errors import InputError, choose
 from itemfair.execution import ExecutionKeywords
 from itemfair.simulation.crossed import cross
@@ -118,7 +118,7 @@ class _WithMethods(Spec):
         return [(verb, options) for verb in VERBS for options in getattr(self, verb)]
 
     @property
-    def methods(self) -> list[Method]:
+    def methods(self) -> list[Analysis]:
         return name_methods(self.calls())
 
     @model_validator(mode="after")

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from itemfair.batch.methods import Method, flags, single_results
+from itemfair.batch.methods import Analysis, flags, single_results
 from itemfair.batch.spec import Options, StudySpec, design_cells
 from itemfair.data.names import counted
 from itemfair.errors import InputError, choose
 from itemfair.execution import Execution, Failure, run_tasks
-from itemfair.report import study as words
 from itemfair.report.blocks import as_html
-from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import Writer, write_folder
-from itemfair.report.terminal import as_text
+from itemfair.report.formats.terminal import as_text
+from itemfair.report.text import simulation as words
 from itemfair.simulation.crossed import MEASURES, check_size, describe, draw, identify
 from itemfair.simulation.population import SimulatedStudy
 from itemfair.simulation.rates import rates, shares
+from itemfair.storage.files import csv_writer, results_writer
+from itemfair.storage.folder import Writer, write_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +48,7 @@ class SimulationResult:
 
     def plot(self, measure: str = "power", *, page: int = 1) -> "Figure":
         """A line a method. A design with many panels has several pages."""
-        from itemfair.report.study_plots import pages, plot_rates
+        from itemfair.report.plots.simulation import pages, plot_rates
 
         measure = choose("measure", measure, self.table["measure"].unique(maintain_order=True))
         parts = pages(self.table.filter(measure=measure), self.factors)
@@ -58,7 +58,7 @@ class SimulationResult:
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write rates.csv, results.json and the plots of false flags and power."""
-        from itemfair.report.study_plots import pages, plot_rates, write_png
+        from itemfair.report.plots.simulation import pages, plot_rates, write_png
 
         content = {"rates": self.table, "failures": [str(each) for each in self.failures]}
         writers: dict[str, Writer] = {
@@ -105,7 +105,7 @@ def _cells(spec: StudySpec) -> list[Options]:
     return cells
 
 
-def try_out(cells: Sequence[Options], methods: Sequence[Method], seed: int) -> None:
+def try_out(cells: Sequence[Options], methods: Sequence[Analysis], seed: int) -> None:
     """Refuse at once a cell that cannot be drawn, or a method that works on no cell."""
     unproven: dict[str, InputError | None] = dict.fromkeys(method.name for method in methods)
     for cell in cells:
@@ -125,7 +125,7 @@ def try_out(cells: Sequence[Options], methods: Sequence[Method], seed: int) -> N
 
 def measure_cells(
     cells: Sequence[Options],
-    methods: Sequence[Method],
+    methods: Sequence[Analysis],
     runs: range,
     seed: int,
     execution: Execution,
@@ -166,7 +166,7 @@ def _replicate(task: tuple[Any, ...]) -> tuple[list[Any], list[Any]]:
     refused = []
     for run in range(start, stop):
         study = draw(cell, seed, run)
-        for method in (Method(**call) for call in calls):
+        for method in (Analysis(**call) for call in calls):
             try:
                 rows["flagged"] += _decide(method, study)
             except InputError as error:
@@ -180,7 +180,7 @@ def _replicate(task: tuple[Any, ...]) -> tuple[list[Any], list[Any]]:
     return found.group_by("method", "measure", maintain_order=True).agg("value").rows(), refused
 
 
-def _decide(method: Method, study: SimulatedStudy) -> list[bool | None]:
+def _decide(method: Analysis, study: SimulatedStudy) -> list[bool | None]:
     result, *others = single_results(method.apply(study))
     if others:
         raise InputError('Name several methods as a list: method = ["mh", "logistic"].')

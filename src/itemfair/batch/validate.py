@@ -9,12 +9,12 @@ import polars as pl
 
 from itemfair.data.names import Names
 from itemfair.execution import ExecutionKeywords, Failure
-from itemfair.report import validation as words
 from itemfair.report.blocks import as_html
-from itemfair.report.files import csv_writer, results_writer
-from itemfair.report.folder import write_folder
-from itemfair.report.terminal import as_text
+from itemfair.report.formats.terminal import as_text
+from itemfair.report.text import validation as words
 from itemfair.simulation.validation import CELLS, run_grid
+from itemfair.storage.files import csv_writer, results_writer
+from itemfair.storage.folder import write_folder
 
 FILES = ("validation.csv", "results.json")
 

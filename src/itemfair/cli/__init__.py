@@ -54,7 +54,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _message(error: Exception, command: str) -> str:
     from itemfair.cli.spelling import as_typed
-    from itemfair.report.phrases import printable
+    from itemfair.report.text.phrases import printable
 
     message = printable(str(error))
     if isinstance(error, UnusedCliTokensError):

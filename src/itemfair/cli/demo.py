@@ -22,9 +22,9 @@ def demo(
 
     from itemfair.api.analyze import analyze
     from itemfair.data.load import load
-    from itemfair.report.files import csv_writer
-    from itemfair.report.folder import write_folder
     from itemfair.simulation.demo import COVARIATES, GROUP, LABELS, demo_study
+    from itemfair.storage.files import csv_writer
+    from itemfair.storage.folder import write_folder
 
     simulated = demo_study()
     write_responses = csv_writer(simulated.to_frame().cast({pl.Float64: pl.Int8}))

@@ -29,7 +29,7 @@ class ExecutionOptions:
 
     def carry_out(self, job: Callable[..., Any], folder: Path | None) -> int:
         """Print the result of `job`, which saves to `folder`, and return the exit status."""
-        from itemfair.report.phrases import printable
+        from itemfair.report.text.phrases import printable
 
         try:
             with progress_bar("Running") as progress:
@@ -58,7 +58,7 @@ class ExecutionOptions:
         save_spec: Path | None,
     ) -> int:
         """Run the library `function` behind a command. With `out` it resumes and saves there."""
-        from itemfair.report.folder import check_folder
+        from itemfair.storage.folder import check_folder
 
         def job(**execution: Any) -> Any:
             with recording_call(save_spec, function.__name__, options):
@@ -73,7 +73,7 @@ class ExecutionOptions:
 
 
 def _report(failures: Sequence[Failure]) -> None:
-    from itemfair.report.phrases import printable
+    from itemfair.report.text.phrases import printable
 
     lines = [f"itemfair: {len(failures):,} failed:"]
     lines += [f"  {failure}" for failure in failures[:_MOST_FAILURES]]

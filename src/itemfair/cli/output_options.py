@@ -39,10 +39,10 @@ class OutputOptions:
         analysis: Callable[["Study"], "Saved"],
     ) -> None:
         """Refuse what could not be saved before the `analysis` starts; then save and print it."""
-        from itemfair.data.item_text import read_item_text
-        from itemfair.report.folder import check_folder
-        from itemfair.report.formats import DOCUMENTS, choose_formats
-        from itemfair.report.phrases import printable
+        from itemfair.data.reading.item_text import read_item_text
+        from itemfair.report.formats.writers import DOCUMENTS, choose_formats
+        from itemfair.report.text.phrases import printable
+        from itemfair.storage.folder import check_folder
 
         report, has_text = not self.no_report, self.item_text is not None
         formats = choose_formats(report=report, formats=self.formats, has_text=has_text)

@@ -7,26 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from itemfair.data.codes import Declared
-from itemfair.data.column import Column
-from itemfair.data.covariates import read_covariate
-from itemfair.data.design import (
+from itemfair.data.checks.roles import check_roles
+from itemfair.data.checks.suspects import check_items, refuse_shifted_coding
+from itemfair.data.names import Names, counted, entries, fold, listing, people, select, select_one
+from itemfair.data.people.covariates import read_covariate
+from itemfair.data.people.design import (
     build_design,
     find_design,
     number_units,
 )
-from itemfair.data.distractors import with_distractors
-from itemfair.data.key import key_file, read_key
-from itemfair.data.layout import as_labels, read_people
-from itemfair.data.names import Names, counted, entries, fold, listing, people, select, select_one
-from itemfair.data.readers import as_path
-from itemfair.data.roles import check_roles
-from itemfair.data.sample import choose_people, group_sizes
-from itemfair.data.scoring import Rules, score_items
+from itemfair.data.people.sample import choose_people, group_sizes
+from itemfair.data.reading.codes import Declared
+from itemfair.data.reading.column import Column
+from itemfair.data.reading.layout import as_labels, read_people
+from itemfair.data.reading.readers import as_path
+from itemfair.data.scoring.distractors import with_distractors
+from itemfair.data.scoring.items import Rules, score_items
+from itemfair.data.scoring.key import key_file, read_key
+from itemfair.data.scoring.unanswered import check_link, settle
 from itemfair.data.source import as_json, content_hash, file_hash, other_columns
 from itemfair.data.study import Source, Study
-from itemfair.data.suspects import check_items, refuse_shifted_coding
-from itemfair.data.unanswered import check_link, settle
 
 
 def load(

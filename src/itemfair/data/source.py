@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from itemfair.data.cells import many_values
-from itemfair.data.column import Column
-from itemfair.data.layout import as_labels
-from itemfair.data.readers import FRAME
+from itemfair.data.reading.cells import many_values
+from itemfair.data.reading.column import Column
+from itemfair.data.reading.layout import as_labels
+from itemfair.data.reading.readers import FRAME
+from itemfair.data.reading.table import Table
 from itemfair.data.study import Study
-from itemfair.data.table import Table
 from itemfair.errors import InputError
 
 _LONG_LIST = 10_000

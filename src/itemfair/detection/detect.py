@@ -75,7 +75,7 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
         settings |= {"min_anchors": min_anchors, "max_rounds": options.max_rounds}
     bundles = None
     if options.bundles is not None:
-        from itemfair.detection.bundles import bundle_members, bundle_table, compare_bundles
+        from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles
 
         members = settings["bundles"] = bundle_members(study, options.bundles)
         found = compare_bundles(study, outcome.tests, members, None if scheme == "none" else alpha)

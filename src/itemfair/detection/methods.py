@@ -7,20 +7,20 @@ from itemfair.detection.method import Method
 DEFAULT_METHOD = "latent"
 
 METHODS = {
-    "latent": "latent",
-    "mh": "mantel_haenszel",
-    "logistic": "logistic",
-    "std": "standardisation",
-    "breslow-day": "breslow_day",
-    "gmh": "generalised_mh",
-    "sibtest": "sibtest",
-    "crossing-sibtest": "crossing_sibtest",
-    "delta": "delta_plot",
-    "areas": "areas",
-    "lord": "lord",
-    "raju": "raju",
-    "irt-lr": "likelihood_ratio",
-    "rmsd": "rmsd",
+    "latent": "latent.wald",
+    "mh": "observed.mantel_haenszel",
+    "logistic": "observed.logistic",
+    "std": "observed.standardisation",
+    "breslow-day": "observed.breslow_day",
+    "gmh": "observed.generalised_mh",
+    "sibtest": "observed.sibtest",
+    "crossing-sibtest": "observed.crossing_sibtest",
+    "delta": "observed.delta_plot",
+    "areas": "parametric.areas",
+    "lord": "parametric.lord",
+    "raju": "parametric.raju",
+    "irt-lr": "parametric.likelihood_ratio",
+    "rmsd": "parametric.rmsd",
 }
 
 

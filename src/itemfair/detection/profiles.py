@@ -7,10 +7,10 @@ import polars as pl
 
 from itemfair.arrays import Floats
 from itemfair.data.study import Study
-from itemfair.detection.counts import band_starts
-from itemfair.detection.latent import LatentTests
-from itemfair.detection.latent_sample import pilot_people
+from itemfair.detection.latent.sample import pilot_people
+from itemfair.detection.latent.wald import LatentTests
 from itemfair.detection.method import Curves, ItemTests
+from itemfair.detection.observed.counts import band_starts
 from itemfair.irt.latent.display import drawn_curves, observed_means
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import effective_size, sampling_weights
@@ -153,9 +153,15 @@ def _observed(study: Study, curves: Curves, efficiency: Floats | None) -> Profil
     bands = None
     if efficiency is not None:
         people = people * efficiency[:, None]
-        top, pull = study.max_scores[:, None, None], critical_value(0.05) ** 2 / (people + 1e-9)
+        top, z2_over_n = (
+            study.max_scores[:, None, None],
+            critical_value(0.05) ** 2 / (people + 1e-9),
+        )
         share = (means / top).clip(0, 1)
-        centre, margin = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-        bands = top * (centre - margin) / (1 + pull), top * (centre + margin) / (1 + pull)
+        centre, margin = (
+            share + z2_over_n / 2,
+            np.sqrt(z2_over_n * share * (1 - share) + z2_over_n**2 / 4),
+        )
+        bands = top * (centre - margin) / (1 + z2_over_n), top * (centre + margin) / (1 + z2_over_n)
     dots = np.broadcast_to(points, means.shape), means
     return Profiles(curves.axis, points, means, False, bands, dots)

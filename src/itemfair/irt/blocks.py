@@ -16,7 +16,7 @@ MAX_BLOCK = 4096
 NEGLIGIBLE_LOG = -100.0
 
 
-class Block:
+class AnswerBlock:
     """People of one group, with only the items that some of them answered.
 
     Their group counts as one more item, whose single table row is the ability distribution.
@@ -115,12 +115,14 @@ def booklets(responses: Ints, groups: Ints, weights: Floats) -> Iterator[tuple[i
 
 def split(
     layout: Layout, group: int, people: Ints, responses: Ints, weights: Floats
-) -> Iterator[Block]:
+) -> Iterator[AnswerBlock]:
     for start in range(0, len(people), MAX_BLOCK):
-        yield Block(layout, group, people[start : start + MAX_BLOCK], responses, weights)
+        yield AnswerBlock(layout, group, people[start : start + MAX_BLOCK], responses, weights)
 
 
-def each_block(layout: Layout, responses: Ints, groups: Ints, weights: Floats) -> Iterator[Block]:
+def each_block(
+    layout: Layout, responses: Ints, groups: Ints, weights: Floats
+) -> Iterator[AnswerBlock]:
     for group, people, _ in booklets(responses, groups, weights):
         yield from split(layout, group, people, responses, weights)
 

@@ -47,7 +47,7 @@ def fit_items(
     initial = _initial(layout, answers, start)
     # Missing answers can leave a parameter undetermined, which only the information reveals.
     inspect = se or (start is None and bool(answers.min() < 0))
-    fit = _climb(MarginalLikelihood(layout, answers, members, scaled, initial), initial, inspect)
+    fit = _estimate(MarginalLikelihood(layout, answers, members, scaled, initial), initial, inspect)
     if not se:
         return replace(fit, covariance=None, inverse_information=None)
     if weights is None or fit.covariance is None:
@@ -76,7 +76,7 @@ def fit_items_given_abilities(
     answers, members, weights = as_arrays(responses[known], None, None)
     layout = _checked_layout(model, answers, members, weights, (), priors)
     likelihood = FixedAbilityLikelihood(layout, answers, weights, abilities[known].astype(float))
-    return _climb(likelihood, _initial(layout, answers, start), se)
+    return _estimate(likelihood, _initial(layout, answers, start), se)
 
 
 def as_arrays(
@@ -163,12 +163,12 @@ def _initial(layout: Layout, answers: Ints, start: Fit | None) -> Floats:
     return np.clip(initial, *layout.limits)
 
 
-def _climb(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
+def _estimate(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
     layout = likelihood.layout
     first = likelihood.at(initial)
     assert first is not None, "starting thresholds are in order"
-    climb = maximise(likelihood, first)
-    estimates = climb.point.parameters
+    maximum = maximise(likelihood, first)
+    estimates = maximum.point.parameters
     lower, upper = layout.limits
     at_limit = likelihood.free & ((estimates <= lower + 1e-9) | (estimates >= upper - 1e-9))
     unbounded = at_limit.copy()
@@ -181,20 +181,21 @@ def _climb(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
         problem = "the mean or variance of a group has no finite, positive estimate"
     elif runaway.any():
         problem = "an item has no finite estimate"
-    elif not climb.arrived:
-        problem = f"the likelihood had no clear maximum after {climb.iterations} iterations"
+    elif not maximum.converged:
+        problem = f"the likelihood had no clear maximum after {maximum.iterations} iterations"
 
     covariance = None
     if se:
-        information = likelihood.information(climb.point)
+        information = likelihood.information(maximum.point)
         interior = likelihood.free & ~at_limit & ~runaway[:, None]
         inside = layout.position[interior]
-        least = np.einsum("umm->um", np.linalg.inv(own_curvature(climb.point, interior)))[interior]
+        own = np.linalg.inv(own_curvature(maximum.point, interior))
+        least = np.einsum("umm->um", own)[interior]
         is_whole, square = len(inside) == len(information), np.ix_(inside, inside)
         covariance = invert(information if is_whole else information[square])
         if covariance is None or np.any(covariance.diagonal() > MAX_INFLATION * least):
             problem, covariance = problem or "the data do not determine all parameters", None
-        if covariance is None or not climb.arrived:
+        if covariance is None or not maximum.converged:
             covariance = np.full_like(information, np.nan)
         elif not is_whole:
             inverse, covariance = covariance, np.full_like(information, np.nan)
@@ -203,8 +204,8 @@ def _climb(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
         layout=layout,
         estimates=estimates,
         covariance=covariance,
-        loglik=climb.point.loglik,
-        iterations=climb.iterations,
+        loglik=maximum.point.loglik,
+        iterations=maximum.iterations,
         problem=problem,
         runaway=runaway,
         nodes=likelihood.nodes,

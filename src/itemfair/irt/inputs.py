@@ -7,8 +7,8 @@ import narwhals as nw
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.checks.strays import stray_scores
 from itemfair.data.names import listing, tidy
-from itemfair.data.strays import stray_scores
 from itemfair.data.study import MISSING
 from itemfair.errors import InputError
 

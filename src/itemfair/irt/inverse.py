@@ -45,12 +45,12 @@ def invert_by_blocks(information: Floats, first: Ints) -> Floats | None:
         if (own := invert_whole(matrix[block, block])) is None:
             return None
         coupling = matrix[block, front]
-        pull = own @ coupling
-        matrix[np.ix_(front, front)] -= coupling.T @ pull
-        steps.append((block, front, own, pull))
-    for block, front, own, pull in reversed(steps):
-        across = -pull @ matrix[front, block.stop :]
+        multiplier = own @ coupling
+        matrix[np.ix_(front, front)] -= coupling.T @ multiplier
+        steps.append((block, front, own, multiplier))
+    for block, front, own, multiplier in reversed(steps):
+        across = -multiplier @ matrix[front, block.stop :]
         matrix[block, block.stop :], matrix[block.stop :, block] = across, across.T
-        within = own - matrix[block, front] @ pull.T
+        within = own - matrix[block, front] @ multiplier.T
         matrix[block, block] = (within + within.T) / 2
     return matrix

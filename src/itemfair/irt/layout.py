@@ -99,13 +99,13 @@ class Layout:
         """How the parameters change if the first group's mean, or its log SD, grows by one."""
         n = self.n_curves
         directions = np.zeros((2, *parameters.shape))
-        shift, stretch = directions
+        shift, rescale = directions
         shift[:n, 1 : self.observed.shape[1]] = parameters[:n, :1] * self._shift_multiples
         shift[n + 1 :, MEAN] = -1
         if self.model != "rasch":
-            stretch[:n, SLOPE] = parameters[:n, SLOPE]
-            stretch[n + 1 :, MEAN] = -parameters[n + 1 :, MEAN]
-            stretch[n + 1 :, LOG_SD] = -1
+            rescale[:n, SLOPE] = parameters[:n, SLOPE]
+            rescale[n + 1 :, MEAN] = -parameters[n + 1 :, MEAN]
+            rescale[n + 1 :, LOG_SD] = -1
         return directions
 
     def tabulate(self, parameters: Floats, nodes: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.compiled import kernel
-from itemfair.irt.blocks import Block, booklets, split
+from itemfair.irt.blocks import AnswerBlock, booklets, split
 from itemfair.irt.interpolation import grid_over, spread
 from itemfair.irt.layout import Layout
 from itemfair.irt.models import LOG_SD, SLOPE
@@ -76,9 +76,11 @@ class Likelihood(ABC):
         gradient, curvature = _sum_scores(counts, scores, layout.first_row)
         if layout.priors is None:
             return 0.0, gradient, curvature
-        log_prior, pull, bend = layout.priors.terms(layout.model, parameters[:n], self.free[:n])
-        gradient[:n] += pull
-        np.einsum("umm->um", curvature)[:n] += bend
+        log_prior, score, information = layout.priors.terms(
+            layout.model, parameters[:n], self.free[:n]
+        )
+        gradient[:n] += score
+        np.einsum("umm->um", curvature)[:n] += information
         return log_prior, gradient, curvature
 
     def information(self, point: Point) -> Floats:
@@ -105,7 +107,7 @@ class MarginalLikelihood(Likelihood):
     ) -> None:
         self.layout, self.free = layout, layout.free
         has_sufficient_sum = layout.model != "3pl" and layout.tallies.shape[1] == 2
-        self.blocks: list[Block] = []
+        self.blocks: list[AnswerBlock] = []
         for group, people, same_items in booklets(responses, groups, weights):
             if has_sufficient_sum and same_items and len(people):
                 self.blocks.append(SufficientBlock(layout, group, people, responses, weights))
@@ -145,8 +147,8 @@ class MarginalLikelihood(Likelihood):
         def step(gradient: Floats) -> Floats:
             local = np.zeros_like(parameters)
             for direction in directions:
-                pulls = (direction * gradient.reshape(local.shape)).sum(axis=1)
-                by_block = np.bincount(blocks, shares * pulls[curves])
+                projections = (direction * gradient.reshape(local.shape)).sum(axis=1)
+                by_block = np.bincount(blocks, shares * projections[curves])
                 by_curve = np.bincount(curves, shares * by_block[blocks], len(local))
                 local += by_curve[:, None] * direction
             # Shared items undo part of a booklet's pull, so the truth lies between the two.

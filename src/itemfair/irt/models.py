@@ -92,11 +92,11 @@ def _cumulative(
                 continue
             if below >= 0:
                 upper, lower = first_row[j] + k, first_row[j] + below
-                log_gap = pull = 0.0
+                log_gap = gap_score = 0.0
                 if not is_lowest:
                     gap = items[j, below] - items[j, k]
                     log_gap = math.log(-math.expm1(-gap)) if gap > 0 else math.nan
-                    pull = 1 / math.expm1(gap)
+                    gap_score = 1 / math.expm1(gap)
                 for q in range(len(nodes)):
                     x = items[j, SLOPE] * nodes[q] + items[j, k]
                     p, not_p, log_of_p = _logistic(x)
@@ -105,8 +105,8 @@ def _cumulative(
                     scores[upper, k, q] = not_p
                     log_p[lower, q] += log_of_p - x + log_gap
                     scores[lower, SLOPE, q] -= p * nodes[q]
-                    scores[lower, k, q] = -p - pull
-                    scores[lower, below, q] += pull
+                    scores[lower, k, q] = -p - gap_score
+                    scores[lower, below, q] += gap_score
                 is_lowest = False
             below = k
 

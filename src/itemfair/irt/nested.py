@@ -3,7 +3,7 @@
 Every model lives in one likelihood, in which each item has a curve for each group. The coordinates
 are the first group's parameters and the gaps to the second's, so a tie holds a gap at 0. Freeing or
 tying one item changes the baseline's inverse information by a matrix of low rank. From that start
-a quasi-Newton climb needs one or two passes over the data.
+a quasi-Newton search needs one or two passes over the data.
 """
 
 from dataclasses import dataclass
@@ -92,7 +92,7 @@ class NestedModels:
         def solve(gradient: Floats) -> Floats:
             return self._inverse @ gradient + directions @ (update @ (gradient @ directions))
 
-        other = start and self._climb(start, solve, moving)
+        other = start and self._maximise(start, solve, moving)
         if other is None:
             return None
         free, bound = (other, top) if tied else (top, other)
@@ -117,7 +117,7 @@ class NestedModels:
                 break
             self._information, self._inverse = information, np.zeros_like(information)
             self._inverse[square] = inverse
-            top = self._climb(point, self._inverse.dot, self._moving)
+            top = self._maximise(point, self._inverse.dot, self._moving)
             if top and top.point is point and exact is not None:
                 return top
             point = top.point if top else None
@@ -134,7 +134,7 @@ class NestedModels:
                 return point
         return None
 
-    def _climb(self, point: Point, solve: Solver, moving: Mask) -> _Top | None:
+    def _maximise(self, point: Point, solve: Solver, moving: Mask) -> _Top | None:
         memory: list[tuple[Floats, Floats, float]] = []
         gradient = self._gradient(point) * moving
         for _ in range(MAX_ITERATIONS):
@@ -150,8 +150,8 @@ class NestedModels:
                 continue
             move = self._coordinates(higher.parameters - point.parameters)
             point, before, gradient = higher, gradient, self._gradient(higher) * moving
-            if (bend := float(move @ (before - gradient))) > 0:
-                memory.append((move, before - gradient, bend))
+            if (curvature := float(move @ (before - gradient))) > 0:
+                memory.append((move, before - gradient, curvature))
         return None
 
     def _gradient(self, point: Point) -> Floats:

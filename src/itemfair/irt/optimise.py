@@ -1,4 +1,4 @@
-"""Climb a likelihood within the parameters' limits.
+"""Maximise a likelihood within the parameters' limits.
 
 The steps are limited-memory BFGS. They start from the step of parameter-expanded EM, which is cheap
 and nearly right on an ordinary test, and from Newton's step once that has proved slow. A step is
@@ -25,13 +25,13 @@ RIDGE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
-class Climb:
+class Maximum:
     point: Point
     iterations: int
-    arrived: bool
+    converged: bool
 
 
-def maximise(likelihood: Likelihood, point: Point) -> Climb:
+def maximise(likelihood: Likelihood, point: Point) -> Maximum:
     lower, upper = likelihood.layout.limits
     memory: list[tuple[Floats, Floats, float]] = []
     moving, newton = likelihood.free, None
@@ -57,19 +57,19 @@ def maximise(likelihood: Likelihood, point: Point) -> Climb:
             step[pinned] = (np.clip(alone, lower, upper) - point.parameters)[pinned]
             step *= likelihood.free
         if np.vdot(step, point.gradient) < TOLERANCE:
-            return Climb(point, iteration, arrived=True)
+            return Maximum(point, iteration, converged=True)
         higher = search(likelihood, point, step)
         if higher is None:
             if not memory:
-                return Climb(point, iteration, arrived=False)
+                return Maximum(point, iteration, converged=False)
             memory.clear()
             continue
         move = ((higher.parameters - point.parameters) * moving).ravel()
-        turn = ((point.gradient - higher.gradient) * moving).ravel()
-        if (bend := move @ turn) > 0:
-            memory.append((move, turn, bend))
+        gradient_change = ((point.gradient - higher.gradient) * moving).ravel()
+        if (curvature := move @ gradient_change) > 0:
+            memory.append((move, gradient_change, curvature))
         point = higher
-    return Climb(point, MAX_ITERATIONS, arrived=False)
+    return Maximum(point, MAX_ITERATIONS, converged=False)
 
 
 def search(likelihood: Likelihood, point: Point, step: Floats) -> Point | None:
@@ -91,12 +91,12 @@ def two_loops(
     gradient: Floats, memory: list[tuple[Floats, Floats, float]], solve: Solver
 ) -> Floats:
     shares = []
-    for move, turn, bend in reversed(memory):
-        shares.append(move @ gradient / bend)
-        gradient = gradient - shares[-1] * turn
+    for move, gradient_change, curvature in reversed(memory):
+        shares.append(move @ gradient / curvature)
+        gradient = gradient - shares[-1] * gradient_change
     step = solve(gradient)
-    for (move, turn, bend), share in zip(memory, reversed(shares), strict=True):
-        step += (share - turn @ step / bend) * move
+    for (move, gradient_change, curvature), share in zip(memory, reversed(shares), strict=True):
+        step += (share - gradient_change @ step / curvature) * move
     return step
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.compiled import kernel
-from itemfair.irt.blocks import MAX_BLOCK, NEGLIGIBLE_LOG, Block
+from itemfair.irt.blocks import MAX_BLOCK, NEGLIGIBLE_LOG, AnswerBlock
 from itemfair.irt.interpolation import grid_over, interpolate, spread
 from itemfair.irt.models import INTERCEPT, LOG_SD, SLOPE
 
@@ -17,7 +17,7 @@ STEP_TIMES_SD = 0.25
 SMALL_GRID = 1000
 
 
-class SufficientBlock(Block):
+class SufficientBlock(AnswerBlock):
     """A complete block of binary items. Its table rows run wrong, right, ..., group."""
 
     def _sums_and_grid(self, parameters: Floats) -> tuple[Floats, Floats | None]:

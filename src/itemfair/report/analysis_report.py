@@ -8,14 +8,14 @@ from itemfair.attribution.test_level import Estimate, TestLevel
 from itemfair.attribution.verdicts import BIASED, EXPLAINED, UNCONFIRMED
 from itemfair.data.names import counted, listing
 from itemfair.detection.profiles import Profiles, item_profiles, option_shares
-from itemfair.report import analysis as words
 from itemfair.report import sections as shared
 from itemfair.report.blocks import Grid
-from itemfair.report.bundles import bundle_sections
-from itemfair.report.document import Entry, Plot, Report, Section, Table
-from itemfair.report.effect_plots import plot_dif_against_bias, plot_gaps
-from itemfair.report.methods import describe_analysis
-from itemfair.report.phrases import format_number, format_p, group_names, grouped_notes
+from itemfair.report.document import Entry, Exhibit, Plot, Report, Section
+from itemfair.report.plots.effects import plot_dif_against_bias, plot_gaps
+from itemfair.report.text import analysis as words
+from itemfair.report.text.bundles import bundle_sections
+from itemfair.report.text.methods import describe_analysis
+from itemfair.report.text.phrases import format_number, format_p, group_names, grouped_notes
 
 _GUIDE = {
     "DIF": shared.DIF_IS_NOT_BIAS,
@@ -168,8 +168,8 @@ def _item_section(result: Attribution, entries: Sequence[Entry]) -> Section:
         )
         plots.append(scatter)
     tables = [
-        Table("Verdict on each item", grid, note, of_items=True),
-        Table("Number of items with each verdict", words.summary_grid(result)),
+        Exhibit("Verdict on each item", grid, note, of_items=True),
+        Exhibit("Number of items with each verdict", words.summary_grid(result)),
     ]
     return Section("Items", plots=plots, tables=tables)
 

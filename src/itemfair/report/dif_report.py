@@ -4,13 +4,13 @@ from functools import cache, partial
 
 from itemfair.detection.detect import Detection
 from itemfair.detection.profiles import effect_intervals, item_profiles, option_shares
-from itemfair.report import dif as words
 from itemfair.report import sections as shared
 from itemfair.report.blocks import Grid
-from itemfair.report.bundles import bundle_sections
-from itemfair.report.document import Entry, Plot, Report, Section, Table
-from itemfair.report.methods import describe_detection
-from itemfair.report.phrases import group_names, grouped_notes
+from itemfair.report.document import Entry, Exhibit, Plot, Report, Section
+from itemfair.report.text import dif as words
+from itemfair.report.text.bundles import bundle_sections
+from itemfair.report.text.methods import describe_detection
+from itemfair.report.text.phrases import group_names, grouped_notes
 
 _GUIDE = {
     "DIF": shared.DIF_IS_NOT_BIAS,
@@ -42,7 +42,7 @@ def dif_report(result: Detection) -> Report:
     # Only fitted curves are worth adding: at a given total, observed means add up to that total.
     if decided and result.curves.people is None:
         plots.append(shared.total_plot(study, profiles))
-    table = Table("Test of each item", grid, note, of_items=True)
+    table = Exhibit("Test of each item", grid, note, of_items=True)
     return Report(
         study=study,
         title="Differential item functioning",

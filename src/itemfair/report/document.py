@@ -28,7 +28,7 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Table:
+class Exhibit:
     """A table `of_items` has a row for each of the report's entries, in their order."""
 
     title: str
@@ -43,7 +43,7 @@ class Section:
     paragraphs: Sequence[str] = ()
     bullets: Sequence[str] = ()
     plots: Sequence[Plot] = ()
-    tables: Sequence[Table] = ()
+    tables: Sequence[Exhibit] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +64,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Methods:
+class MethodsSection:
     """A paragraph for a paper, and its references with *italics* between stars."""
 
     text: str
@@ -91,7 +91,7 @@ class Report:
     profiles: Callable[[], "Profiles"] | None
     options: Callable[[int], "OptionShares | None"]
     guide: Mapping[str, str]
-    methods: Methods
+    methods: MethodsSection
     sheets: Mapping[str, pl.DataFrame]
 
     @property
@@ -100,7 +100,7 @@ class Report:
 
     def item_plot(self, entry: Entry) -> Plot:
         """The picture on an item's card, named by the item's place in the study."""
-        from itemfair.report.curve_plots import plot_item
+        from itemfair.report.plots.curves import plot_item
 
         assert self.profiles is not None
         drawn = partial(plot_item, self.study, self.profiles(), entry)

@@ -10,13 +10,13 @@ from itemfair.data.study import Study
 from itemfair.detection.profiles import FEWEST_PEOPLE, Profiles
 from itemfair.matching.balance import MAX_DIFFERENCE
 from itemfair.matching.design import Matching
-from itemfair.report.balance import balance_grid, describe_balance
-from itemfair.report.balance_plots import plot_balance, plot_propensity
 from itemfair.report.blocks import Grid
-from itemfair.report.curve_plots import plot_test_curves
-from itemfair.report.document import Entry, Plot, Section, Table
-from itemfair.report.effect_plots import plot_effects
-from itemfair.report.phrases import group_names
+from itemfair.report.document import Entry, Exhibit, Plot, Section
+from itemfair.report.plots.balance import plot_balance, plot_propensity
+from itemfair.report.plots.curves import plot_test_curves
+from itemfair.report.plots.effects import plot_effects
+from itemfair.report.text.balance import balance_grid, describe_balance
+from itemfair.report.text.phrases import group_names
 
 MOST_PLOTTED = 30
 _MOST_LISTED = 10
@@ -97,7 +97,7 @@ def balance_section(study: Study, design: Matching) -> Section:
         ),
     ]
     note = "SMD is the standardised mean difference, focal minus reference."
-    table = Table("Balance of each covariate", balance_grid(design), note)
+    table = Exhibit("Balance of each covariate", balance_grid(design), note)
     has_terms = bool(design.table.height)
     paragraphs = [describe_balance(study, design), *design.problems]
     return Section("Balance", paragraphs, plots=plots[: 1 + has_terms], tables=[table] * has_terms)
@@ -157,5 +157,5 @@ def anchor_section(history: pl.DataFrame | None, remarks: Iterable[str]) -> list
     note = "Suspects are the items that fail the round's unadjusted test. The last round decides."
     opening = "Anchors are the items that are taken to be fair, and by which ability is compared."
     routine = [remark for remark in remarks if remark.startswith(_ROUTINE)]
-    table = Table("Purification history", grid, note)
+    table = Exhibit("Purification history", grid, note)
     return [Section("Anchors", [" ".join([opening, *routine])], tables=[table])]

@@ -10,12 +10,12 @@ import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import Source, Study
-from itemfair.detection.area_baseline import baseline_criterion, draw_sample
-from itemfair.detection.area_comparison import BILOG_PRIORS, Comparison
-from itemfair.detection.area_indices import INDICES
-from itemfair.detection.counts import count_by_anchor_score
-from itemfair.detection.group_fits import Sample
-from itemfair.detection.mantel_haenszel import mantel_haenszel
+from itemfair.detection.observed.counts import count_by_anchor_score
+from itemfair.detection.observed.mantel_haenszel import mantel_haenszel
+from itemfair.detection.parametric.area_baseline import baseline_criterion, draw_sample
+from itemfair.detection.parametric.area_comparison import BILOG_PRIORS, AreaComparison
+from itemfair.detection.parametric.area_indices import INDICES
+from itemfair.detection.parametric.group_fits import GroupSample
 from itemfair.detection.purification import Evidence, purify
 from itemfair.simulation.design import draw_item_parameters
 
@@ -48,13 +48,13 @@ def replicate_once(seed: np.random.SeedSequence) -> Replication:
     discriminations, difficulties = draw_item_parameters(N_ITEMS, rng)
     slopes = D * discriminations
 
-    def sample(n_people: int, shifts: Floats | float) -> Sample:
+    def sample(n_people: int, shifts: Floats | float) -> GroupSample:
         parameters = np.column_stack([slopes, -slopes * (difficulties + shifts)])
-        return Sample(draw_sample(parameters, n_people, rng), BILOG_PRIORS)
+        return GroupSample(draw_sample(parameters, n_people, rng), BILOG_PRIORS)
 
     reference, second = sample(N_REFERENCE, 0.0), sample(N_REFERENCE, 0.0)
     everything = np.ones(N_ITEMS, dtype=bool)
-    null = Comparison(reference.whole, second.whole, everything, _LINK).indices
+    null = AreaComparison(reference.whole, second.whole, everything, _LINK).indices
     criteria = {name: baseline_criterion(name, values) for name, values in null.items()}
     baseline = [
         (np.nanmean(null[name]), np.nanstd(null[name], ddof=1), criteria[name]) for name in INDICES
@@ -70,14 +70,16 @@ def replicate_once(seed: np.random.SeedSequence) -> Replication:
     return Replication(np.array(baseline), np.array(counts))
 
 
-def flag_in_two_stages(reference: Sample, focal: Sample, criteria: dict[str, float]) -> Mask:
+def flag_in_two_stages(
+    reference: GroupSample, focal: GroupSample, criteria: dict[str, float]
+) -> Mask:
     """Procedures x (flagged in stage 1, added by stage 2) x items."""
     eligible = reference.whole.estimated & focal.whole.estimated
     no_p = np.full(len(eligible), np.nan)
-    comparisons: dict[bytes, Comparison] = {}
+    comparisons: dict[bytes, AreaComparison] = {}
 
     def by_index(name: str, anchors: Mask) -> Evidence:
-        comparison = Comparison(reference.on(anchors), focal.on(anchors), anchors, _LINK)
+        comparison = AreaComparison(reference.on(anchors), focal.on(anchors), anchors, _LINK)
         values = comparisons.setdefault(anchors.tobytes(), comparison).indices[name]
         return Evidence(p=no_p, statistic=values, exceeds=np.abs(values) > criteria[name])
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.detection.area_indices import INDICES
+from itemfair.detection.parametric.area_indices import INDICES
 from itemfair.simulation.miller_oshima import (
     CONDITIONS,
     FOCAL_SIZES,

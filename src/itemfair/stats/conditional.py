@@ -14,7 +14,7 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.compiled import kernel
-from itemfair.stats.newton import Fit, maximize
+from itemfair.stats.newton import RegressionFit, maximise
 
 _LARGEST_RECURSIVE_SET = 24
 # The recursion multiplies up to 12 odds; their logits must stay this close for it not to underflow.
@@ -41,7 +41,7 @@ def informative_answers(cells: Ints, answers: Ints, sets: Ints) -> MatchedAnswer
 
 def fit_conditional(
     predictors: Floats, samples: Sequence[MatchedAnswers], start: Floats | None = None
-) -> Fit:
+) -> RegressionFit:
     """Fit one model an item. `predictors` is items x cells x terms, without a constant."""
     predictors = np.ascontiguousarray(predictors, dtype=np.float64)
     n_terms = predictors.shape[2]
@@ -54,7 +54,7 @@ def fit_conditional(
         information = sums[:, 1 + n_terms :].reshape(len(items), n_terms, n_terms)
         return sums[:, 0], sums[:, 1 : 1 + n_terms], information
 
-    return maximize(evaluate, np.zeros((len(samples), n_terms)) if start is None else start)
+    return maximise(evaluate, np.zeros((len(samples), n_terms)) if start is None else start)
 
 
 @kernel()

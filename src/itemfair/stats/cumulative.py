@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import expit
 
 from itemfair.arrays import Floats, Ints
-from itemfair.stats.newton import Fit, maximize
+from itemfair.stats.newton import RegressionFit, maximise
 
 
-def fit_cumulative(predictors: Floats, counts: Floats) -> Fit:
+def fit_cumulative(predictors: Floats, counts: Floats) -> RegressionFit:
     """The coefficients are the thresholds and then the slopes.
 
     `predictors` is items x cells x terms, without a constant. `counts` is items x categories x
@@ -26,7 +26,7 @@ def fit_cumulative(predictors: Floats, counts: Floats) -> Fit:
     def evaluate(coefficients: Floats, models: Ints) -> tuple[Floats, Floats, Floats]:
         return likelihood(coefficients, predictors[models], counts[models])
 
-    return maximize(evaluate, np.hstack([thresholds, np.zeros(predictors.shape[::2])]))
+    return maximise(evaluate, np.hstack([thresholds, np.zeros(predictors.shape[::2])]))
 
 
 def likelihood(
@@ -49,10 +49,10 @@ def likelihood(
         contrasts, middle = _gap_contrasts(n_cuts), counts[:, 1:-1].sum(axis=2)
         with np.errstate(all="ignore"):
             gaps = coefficients[:, :n_cuts] @ contrasts.T
-            pull = 1 / np.expm1(gaps)
+            gap_score = 1 / np.expm1(gaps)
             loglik += (middle * np.log(-np.expm1(-gaps))).sum(axis=1)
-            gradient[:, :n_cuts] += (middle * pull) @ contrasts
-            curvature = (middle * pull * (1 + pull))[:, None]
+            gradient[:, :n_cuts] += (middle * gap_score) @ contrasts
+            curvature = (middle * gap_score * (1 + gap_score))[:, None]
             information[:, :n_cuts, :n_cuts] += (contrasts.T * curvature) @ contrasts
     return loglik, gradient, information
 
@@ -75,8 +75,8 @@ def answer_scores(coefficients: Floats, predictors: Floats, directions: Floats) 
     scores[:, :-1] -= chance * along
     contrasts = _gap_contrasts(n_cuts)
     with np.errstate(over="ignore"):
-        pull = 1 / np.expm1(coefficients[:, :n_cuts] @ contrasts.T)
-    scores[:, 1:-1] += (pull[:, :, None] * (contrasts @ directions[:, :n_cuts]))[:, :, None]
+        gap_score = 1 / np.expm1(coefficients[:, :n_cuts] @ contrasts.T)
+    scores[:, 1:-1] += (gap_score[:, :, None] * (contrasts @ directions[:, :n_cuts]))[:, :, None]
     return scores
 
 

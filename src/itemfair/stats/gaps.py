@@ -13,7 +13,7 @@ _BLOCK = 4_096
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps:
+class MeanGaps:
     """Focal minus reference, in score points; NaN for an item that one group did not answer.
 
     `contributions` holds each person's share in the error of the sum over the counted items.
@@ -30,7 +30,7 @@ class Gaps:
     def p(self) -> Floats:
         return student_p(self.estimates / self.standard_errors, self.df)
 
-    def summed(self, bundles: Mask) -> "Gaps":
+    def summed(self, bundles: Mask) -> "MeanGaps":
         """The gaps in the sums that the rows of `bundles` mark; NaN for a sum of no item."""
         covariance = bundles @ self.covariance @ bundles.T
         variances = np.where(bundles.any(axis=1), np.diag(covariance), np.nan)
@@ -57,7 +57,7 @@ def mean_gaps(
     counted: Mask,
     background: Floats | None = None,
     spent: int = 0,
-) -> Gaps:
+) -> MeanGaps:
     """Regress each item, among those who answered it, on the group and the `background`.
 
     Errors are sandwich errors under the design, for `spent` degrees of freedom that went into
@@ -84,12 +84,12 @@ def mean_gaps(
     for block in blocks:
         given = responses[block] >= 0
         residuals = given * (responses[block] - x[block] @ coefficients.T)
-        pulls = given * (x[block] @ inverses[:, 1].T) * weights[block, None]
-        leverages += np.einsum("ij,ij->j", pulls, pulls)
+        influences = given * (x[block] @ inverses[:, 1].T) * weights[block, None]
+        leverages += np.einsum("ij,ij->j", influences, influences)
         residual_squares += weights[block] @ residuals**2
-        pulls *= residuals
-        sums.add(np.arange(*block.indices(n_people)), pulls)
-        contributions[block] = pulls @ counted
+        influences *= residuals
+        sums.add(np.arange(*block.indices(n_people)), influences)
+        contributions[block] = influences @ counted
 
     effective = effective_size(weights)
     inflation = effective / max(effective - spent, 1)
@@ -101,7 +101,7 @@ def mean_gaps(
         floor = np.maximum(variances * leverages / np.diag(sums.independent), 1)
         errors = np.sqrt(np.diag(covariance) * floor)
     compared = (focal_totals > 0) & (focal_totals < totals * (1 - 1e-12))
-    return Gaps(
+    return MeanGaps(
         estimates=np.where(compared, coefficients[:, 1], np.nan),
         standard_errors=np.where(compared & (variances > 1e-12), errors, np.nan),
         covariance=covariance,

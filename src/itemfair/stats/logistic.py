@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import expit
 
 from itemfair.arrays import Floats, Ints
-from itemfair.stats.newton import Fit, maximize
+from itemfair.stats.newton import RegressionFit, maximise
 
 
-def fit_logistic(predictors: Floats, successes: Floats, trials: Floats) -> Fit:
+def fit_logistic(predictors: Floats, successes: Floats, trials: Floats) -> RegressionFit:
     """Fit one model an item to a table of counts.
 
     `predictors` is items x cells x terms, with its own constant column; `successes` and `trials`
@@ -27,4 +27,4 @@ def fit_logistic(predictors: Floats, successes: Floats, trials: Floats) -> Fit:
         weighted = x * (total * chance * (1 - chance))[:, :, None]
         return loglik, gradient, weighted.transpose(0, 2, 1) @ x
 
-    return maximize(evaluate, np.zeros((len(predictors), predictors.shape[2])))
+    return maximise(evaluate, np.zeros((len(predictors), predictors.shape[2])))

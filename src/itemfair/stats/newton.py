@@ -18,7 +18,7 @@ _DRIFT = 0.01
 
 
 @dataclass(frozen=True)
-class Fit:
+class RegressionFit:
     """Maximum likelihood estimates, a row a model.
 
     Where a model is `separated` its maximum lies at infinity. Its `loglik` is then the supremum,
@@ -39,7 +39,7 @@ class Fit:
         return np.sqrt(np.where(self.estimable & (variances > 0), variances, np.nan))
 
 
-def maximize(evaluate: Evaluate, start: Floats) -> Fit:
+def maximise(evaluate: Evaluate, start: Floats) -> RegressionFit:
     """Maximise every model from its row of `start`. Predictors should be of about unit scale."""
     coefficients = np.array(start, dtype=np.float64)
     n_models, n_terms = coefficients.shape
@@ -73,7 +73,7 @@ def maximize(evaluate: Evaluate, start: Floats) -> Fit:
         reach[active] = np.where(rose, 1.0, reach[active] / 2)
 
     estimable = blind[:, np.arange(n_terms), np.arange(n_terms)] < 1e-8
-    return Fit(coefficients, covariance, loglik, converged, separated, estimable)
+    return RegressionFit(coefficients, covariance, loglik, converged, separated, estimable)
 
 
 def _null_projection(information: Floats) -> Floats:

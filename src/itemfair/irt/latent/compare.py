@@ -1,10 +1,10 @@
 """Link the groups on a set of anchors, and measure how far each item departs from the link.
 
-If focal ability is `gap` higher and (1 + `stretch` / 2) / (1 - `stretch` / 2) times as spread,
-a fair item has shift = gap x slope and slope gap = stretch x slope. What is left over is the
+If focal ability is `gap` higher and (1 + `scale_gap` / 2) / (1 - `scale_gap` / 2) times as spread,
+a fair item has shift = gap x slope and slope gap = scale_gap x slope. What is left over is the
 difference between its two logits at ability t:
 
-    (shift - gap x slope) + (slope gap - stretch x slope) t
+    (shift - gap x slope) + (slope gap - scale_gap x slope) t
 
 The non-uniform part is the factor of t. The uniform part is the whole difference at the ability
 where the item tells most, which makes the two parts nearly independent.
@@ -45,7 +45,7 @@ class _Lines(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class AnchorContrasts:
     """Both parts are in logits, and each item is measured against the anchors other than itself.
 
     `uniform_contrasts` gives the uniform parts' derivatives in the order of the fit's covariances.
@@ -53,7 +53,7 @@ class Comparison:
 
     anchors: Mask
     gap: float
-    stretch: float
+    scale_gap: float
     uniform: Floats
     uniform_se: Floats
     nonuniform: Floats
@@ -61,7 +61,7 @@ class Comparison:
     uniform_contrasts: Floats
 
 
-class Linker:
+class LatentLinker:
     """What every set of anchors shares. Only `eligible` items have a say in the link."""
 
     def __init__(self, fit: LatentFit, eligible: Mask) -> None:
@@ -89,15 +89,15 @@ class Linker:
         variances = np.array([((part @ fit.posterior) * part).sum(axis=1) for part in parts])
         self._precisions = np.maximum(spare, 0.05) / (variances + 1e-12)
 
-    def compare(self, anchors: Mask) -> Comparison:
-        gap, stretch, uniform, nonuniform = self._contrasts(anchors, own=False)
+    def compare(self, anchors: Mask) -> AnchorContrasts:
+        gap, scale_gap, uniform, nonuniform = self._contrasts(anchors, own=False)
         n_gaps = len(self._gaps)
         estimates, errors = uniform[:, :n_gaps] @ self._gaps, self.fit.standard_errors(uniform)
         sharpening = self._sharpening(uniform, estimates, errors)
-        return Comparison(
+        return AnchorContrasts(
             anchors=anchors,
             gap=gap,
-            stretch=stretch,
+            scale_gap=scale_gap,
             uniform=estimates,
             uniform_se=errors / sharpening,
             nonuniform=nonuniform[:, :n_gaps] @ self._gaps,
@@ -110,13 +110,13 @@ class Linker:
 
         The `favourite` anchors are kept if their line is about as good.
         """
-        stretch = self._lines(np.split(self._gaps, 2)[1], part=1)
-        best_stretch = stretch.closeness.argmax()
-        levels = self._levels - stretch.lines[best_stretch] * self.slopes * self.centres
+        scale_gap = self._lines(np.split(self._gaps, 2)[1], part=1)
+        best_scale_gap = scale_gap.closeness.argmax()
+        levels = self._levels - scale_gap.lines[best_scale_gap] * self.slopes * self.centres
         gap = self._lines(levels, part=0)
         best = gap.closeness.argmax()
         distances = np.maximum(
-            gap.distances[best], stretch.distances[best_stretch] * _NEAR / _TILTED
+            gap.distances[best], scale_gap.distances[best_scale_gap] * _NEAR / _TILTED
         )
         distances[~self.eligible] = np.inf
         items = distances <= max(_NEAR, np.sort(distances)[fewest - 1])
@@ -129,7 +129,7 @@ class Linker:
             items = favourite if as_good[np.abs(gap.lines - line).argmin()] else items
         return Cluster(items, contested=bool((as_good & others).any()))
 
-    def selection_variance(self, found: Comparison, critical: float) -> float:
+    def selection_variance(self, found: AnchorContrasts, critical: float) -> float:
         """What choosing the anchors from the data adds to the variance of the `gap`.
 
         A link on the items within `critical` standard errors of it is a skipped mean. Its variance
@@ -147,8 +147,8 @@ class Linker:
         mean = z * inside + heights[0] - heights[1]
         square = (1 + z**2) * inside - np.diff((ends + 2 * z) * heights, axis=0)[0]
         fixed = weights[anchors].sum()
-        pull = max(weights @ (inside - critical * heights.sum(axis=0)), fixed / 4)
-        return max(float(weights @ (square - mean**2) / pull**2 - 1 / fixed), 0.0)
+        derivative = max(weights @ (inside - critical * heights.sum(axis=0)), fixed / 4)
+        return max(float(weights @ (square - mean**2) / derivative**2 - 1 / fixed), 0.0)
 
     def _sharpening(self, contrasts: Floats, estimates: Floats, errors: Floats) -> Floats:
         """Factors that turn Wald statistics into likelihood-ratio ones, where it can matter.
@@ -186,17 +186,17 @@ class Linker:
             / np.maximum(others @ (precision * slopes**2), 1e-300)[:, None]
             for precision in self._precisions
         )
-        to_stretch = np.hstack([np.zeros_like(by_tilt), by_tilt])
+        to_scale_gap = np.hstack([np.zeros_like(by_tilt), by_tilt])
         to_gap = np.hstack([by_level, by_level * centres])
-        to_gap -= (by_level @ (slopes * centres))[:, None] * to_stretch
-        gap, stretch = float(to_gap[-1] @ self._gaps), float(to_stretch[-1] @ self._gaps)
+        to_gap -= (by_level @ (slopes * centres))[:, None] * to_scale_gap
+        gap, scale_gap = float(to_gap[-1] @ self._gaps), float(to_scale_gap[-1] @ self._gaps)
 
-        nonuniform = np.hstack([0 * identity, identity]) - slopes[:, None] * to_stretch[:-1]
+        nonuniform = np.hstack([0 * identity, identity]) - slopes[:, None] * to_scale_gap[:-1]
         uniform = np.hstack([identity, 0 * identity]) - slopes[:, None] * to_gap[:-1]
         uniform += centres[:, None] * nonuniform
 
         def with_slopes(part: Floats) -> Floats:
-            by_slopes = -gap * part[:, :n_items] - stretch * part[:, n_items:]
+            by_slopes = -gap * part[:, :n_items] - scale_gap * part[:, n_items:]
             return np.hstack([part, by_slopes, np.zeros((n_items, 1))])
 
-        return gap, stretch, with_slopes(uniform), with_slopes(nonuniform)
+        return gap, scale_gap, with_slopes(uniform), with_slopes(nonuniform)

@@ -2,8 +2,8 @@
 
 Parts of one task, or near copies, agree more than one trait explains. A model that takes them as
 independent makes that agreement its trait, and then mistakes impact for their bias. So the fit
-averages the log-likelihood over versions of the test, none of which holds a dependent pair. Each
-version's likelihood is right, and the sandwich covariance allows for their overlap.
+is composite: it averages the log-likelihood over subtests that hold no dependent pair. Each
+subtest's likelihood is right, and the sandwich covariance allows for their overlap.
 """
 
 from dataclasses import dataclass
@@ -12,43 +12,43 @@ import numpy as np
 from scipy.special import factorial, ndtri
 
 from itemfair.arrays import Floats, Mask
-from itemfair.irt.latent.sample import Sample
+from itemfair.irt.latent.sample import LatentSample
 
 _LEAST_CORRELATION = 0.12
 _LEAST_Z = 4.5
-_MOST_VERSIONS = 6
+_MOST_SUBTESTS = 6
 _FEWEST_MEASURING = 3
 _N_TERMS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Dependence:
-    """`pairs` is items x items and `versions` is versions x items.
+    """`pairs` is items x items and `subtests` is subtests x items.
 
-    `unresolved` says that there was more dependence than versions of a useful length can part.
+    `unresolved` says that there was more dependence than subtests of a useful length can part.
     """
 
     pairs: Mask
-    versions: Mask
+    subtests: Mask
     unresolved: bool
 
 
-def find_dependence(sample: Sample, measuring: Mask) -> Dependence:
-    """Every version keeps a few of the `measuring` items, or the weakest pairs stay together."""
+def find_dependence(sample: LatentSample, measuring: Mask) -> Dependence:
+    """Every subtest keeps a few of the `measuring` items, or the weakest pairs stay together."""
     strengths = _residual_correlations(sample)
     # Ties between items are broken by their answers, never by their order.
     shares_lowest = sample.tallies[:, :, 0].sum(axis=0) / sample.tallies.sum(axis=(0, 2))
     threshold = _LEAST_CORRELATION
     while True:
         pairs = strengths > threshold
-        versions = _versions(pairs, pairs.sum(axis=1) + shares_lowest)
-        long_enough = (versions & measuring).sum(axis=1).min() >= _FEWEST_MEASURING
-        if not pairs.any() or (len(versions) <= _MOST_VERSIONS and long_enough):
-            return Dependence(pairs, versions, bool((strengths > _LEAST_CORRELATION)[~pairs].any()))
+        subtests = _subtests(pairs, pairs.sum(axis=1) + shares_lowest)
+        long_enough = (subtests & measuring).sum(axis=1).min() >= _FEWEST_MEASURING
+        if not pairs.any() or (len(subtests) <= _MOST_SUBTESTS and long_enough):
+            return Dependence(pairs, subtests, bool((strengths > _LEAST_CORRELATION)[~pairs].any()))
         threshold *= 1.15
 
 
-def _residual_correlations(sample: Sample) -> Floats:
+def _residual_correlations(sample: LatentSample) -> Floats:
     """What one normal trait leaves of each pair's covariance within groups; 0 if within chance.
 
     Items with loadings l and m covary by the sum over k of (l m)^k H_k H'_k, with H_k an item's
@@ -106,16 +106,16 @@ def _hermite_coefficients(tallies: Floats) -> Floats:
     )
 
 
-def _versions(pairs: Mask, priority: Floats) -> Mask:
+def _subtests(pairs: Mask, priority: Floats) -> Mask:
     """Colour the graph of pairs greedily; then each colour takes every item that it still can."""
     dependent = np.flatnonzero(pairs.any(axis=1))
     order = dependent[np.argsort(-priority[dependent].round(9), kind="stable")]
-    versions: list[Mask] = []
+    subtests: list[Mask] = []
     unplaced = list(order)
-    while unplaced or not versions:
-        version = pairs.sum(axis=1) == 0
+    while unplaced or not subtests:
+        subtest = pairs.sum(axis=1) == 0
         for item in [*unplaced, *order]:
-            version[item] |= not (pairs[item] & version).any()
-        versions.append(version)
-        unplaced = [item for item in unplaced if not version[item]]
-    return np.array(versions)
+            subtest[item] |= not (pairs[item] & subtest).any()
+        subtests.append(subtest)
+        unplaced = [item for item in unplaced if not subtest[item]]
+    return np.array(subtests)

@@ -6,17 +6,17 @@ Ability is in SDs within a group, from midway between the groups' means.
 import numpy as np
 
 from itemfair.arrays import Floats
-from itemfair.irt.latent.compare import Comparison, Linker
+from itemfair.irt.latent.compare import AnchorContrasts, LatentLinker
 from itemfair.irt.latent.effects import linked_abilities
 from itemfair.irt.latent.fit import LatentFit
 from itemfair.irt.latent.kernel import integrate
-from itemfair.irt.latent.sample import HALVES, Sample
+from itemfair.irt.latent.sample import HALVES, LatentSample
 
 ABILITIES = np.linspace(-3, 3, 41)
 _BAND_EDGES = np.linspace(-3, 3, 11)
 
 
-def drawn_curves(linker: Linker, found: Comparison, moved: float = 0.0) -> Floats:
+def drawn_curves(linker: LatentLinker, found: AnchorContrasts, moved: float = 0.0) -> Floats:
     """Expected scores at `ABILITIES`, averaged over backgrounds: items x groups x points.
 
     Each curve is `moved` up by so many half standard errors of the gap between the two. Bands
@@ -33,7 +33,7 @@ def drawn_curves(linker: Linker, found: Comparison, moved: float = 0.0) -> Float
 
 
 def observed_means(
-    fit: LatentFit, found: Comparison, sample: Sample
+    fit: LatentFit, found: AnchorContrasts, sample: LatentSample
 ) -> tuple[Floats, Floats, Floats]:
     """Mean ability, mean score and number of people, each as items x groups x bands of ability.
 

@@ -3,20 +3,20 @@
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
-from itemfair.irt.latent.compare import Comparison, Linker
+from itemfair.irt.latent.compare import AnchorContrasts, LatentLinker
 from itemfair.irt.latent.sample import HALVES
 
 
-def linked_abilities(comparison: Comparison, nodes: Floats) -> Floats:
+def linked_abilities(comparison: AnchorContrasts, nodes: Floats) -> Floats:
     """Where each group's own `nodes` lie on the scale that the groups share."""
-    spreads = 1 + HALVES * np.clip(comparison.stretch, -1.5, 1.5)
+    spreads = 1 + HALVES * np.clip(comparison.scale_gap, -1.5, 1.5)
     return np.outer(spreads, nodes) + HALVES[:, None] * comparison.gap
 
 
 class Effects:
     """Each person is scored on both groups' curves, at their own ability and background."""
 
-    def __init__(self, linker: Linker, comparison: Comparison) -> None:
+    def __init__(self, linker: LatentLinker, comparison: AnchorContrasts) -> None:
         self._curves, self._comparison, self._linker = linker.curves, comparison, linker
         abilities = linked_abilities(comparison, linker.curves.nodes)
         self._differences = self._logit_differences(abilities)[:, :, None, :]

@@ -1,4 +1,4 @@
-"""Fit the latent model: starting values, the climb, and the choice for or against guessing."""
+"""Fit the latent model: starting values, maximisation, and the choice for or against guessing."""
 
 from dataclasses import dataclass, replace
 
@@ -7,8 +7,8 @@ from scipy.special import expit, logit
 
 from itemfair.arrays import Floats
 from itemfair.irt.latent.kernel import guessing_value
-from itemfair.irt.latent.model import Layout, Model, Point, weak_prior
-from itemfair.irt.latent.sample import HALVES, Sample
+from itemfair.irt.latent.model import LatentLayout, LatentPoint, Model, weak_prior
+from itemfair.irt.latent.sample import HALVES, LatentSample
 from itemfair.irt.optimise import invert, two_loops
 
 # Gradient x step is about the squared distance from the top, in standard errors.
@@ -21,23 +21,25 @@ _MAX_NODES = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class PosteriorMode:
     """The posterior mode, and the inverse of the information there or close by."""
 
     model: Model
-    point: Point
+    point: LatentPoint
     inverse: Floats
     converged: bool
 
 
-def estimate(sample: Sample, *, guessing: bool | None) -> Estimate:
+def estimate(sample: LatentSample, *, guessing: bool | None) -> PosteriorMode:
     """With `guessing=None`, keep lower asymptotes only if the data clearly favour them."""
     n_thresholds = np.array([len(points) - 1 for points in sample.points])
-    layout = Layout(n_thresholds, sample.background.shape[1], np.zeros(len(n_thresholds), bool))
+    layout = LatentLayout(
+        n_thresholds, sample.background.shape[1], np.zeros(len(n_thresholds), bool)
+    )
     plain = _climb_from(layout, sample, _starting_values(layout, sample))
     if guessing is False or n_thresholds.min() > 1:
         return plain
-    layout = Layout(n_thresholds, sample.background.shape[1], n_thresholds == 1)
+    layout = LatentLayout(n_thresholds, sample.background.shape[1], n_thresholds == 1)
     to_beat = -np.inf
     if guessing is None and plain.converged:
         # Without guessing, each asymptote gains 1/4 on average: half of them stay at 0.
@@ -46,15 +48,15 @@ def estimate(sample: Sample, *, guessing: bool | None) -> Estimate:
     return rival if rival.converged and rival.point.value > to_beat else plain
 
 
-def climb(
+def maximise(
     model: Model,
-    sample: Sample,
+    sample: LatentSample,
     parameters: Floats,
     inverse: Floats | None = None,
     to_beat: float = -np.inf,
     tolerance: float = _TOLERANCE,
     held: Floats | None = None,
-) -> Estimate:
+) -> PosteriorMode:
     """BFGS from Newton's step, which leaves the contrast `held` as it is.
 
     It gives up once the top is clearly below `to_beat`.
@@ -74,10 +76,10 @@ def climb(
     memory: list[tuple[Floats, Floats, float]] = []
     for _ in range(_MAX_ITERATIONS):
         step = two_loops(point.gradient, memory, solve)
-        promise = step @ point.gradient
-        if promise < tolerance:
-            return Estimate(model, point, inverse, converged=True)
-        if memory and point.value + promise < to_beat:
+        decrement = step @ point.gradient
+        if decrement < tolerance:
+            return PosteriorMode(model, point, inverse, converged=True)
+        if memory and point.value + decrement < to_beat:
             break
         renew = len(memory) >= _STEPS_ON_ONE_CURVATURE
         higher = _search(model, sample, point, step, curvature=renew)
@@ -89,21 +91,21 @@ def climb(
         elif move @ turn > 0:
             memory.append((move, turn, float(move @ turn)))
         point = higher
-    return Estimate(model, point, inverse, converged=False)
+    return PosteriorMode(model, point, inverse, converged=False)
 
 
 def _climb_from(
-    layout: Layout, sample: Sample, start: Floats, to_beat: float = -np.inf
-) -> Estimate:
+    layout: LatentLayout, sample: LatentSample, start: Floats, to_beat: float = -np.inf
+) -> PosteriorMode:
     model = Model(layout, weak_prior(layout, start[layout.slopes]), 0, 0)
-    fit = climb(_with_quadrature(model, sample, start), sample, start, to_beat=to_beat)
+    fit = maximise(_with_quadrature(model, sample, start), sample, start, to_beat=to_beat)
     finer = _with_quadrature(model, sample, fit.point.parameters)
     if fit.converged and finer.n_nodes > fit.model.n_nodes:
-        fit = climb(finer, sample, fit.point.parameters, fit.inverse)
+        fit = maximise(finer, sample, fit.point.parameters, fit.inverse)
     return fit
 
 
-def _with_guessing(layout: Layout, plain: Floats) -> Floats:
+def _with_guessing(layout: LatentLayout, plain: Floats) -> Floats:
     """A little guessing, with curves that are much the same as those of the `plain` fit."""
     start = np.full(layout.size, _START_GUESSING)
     start[~np.isin(np.arange(layout.size), layout.guessing)] = plain
@@ -118,7 +120,7 @@ def _with_guessing(layout: Layout, plain: Floats) -> Floats:
     return start
 
 
-def _with_quadrature(model: Model, sample: Sample, parameters: Floats) -> Model:
+def _with_quadrature(model: Model, sample: LatentSample, parameters: Floats) -> Model:
     """Nodes at most 1.3 posterior SDs and 1.3 logits apart, where the trapezoid rule errs by 1e-5.
 
     A wider posterior needs more polynomials, and a short test can afford them.
@@ -127,8 +129,8 @@ def _with_quadrature(model: Model, sample: Sample, parameters: Floats) -> Model:
     slopes = np.abs(parameters[layout.slopes]) + np.abs(parameters[layout.slope_gaps]) / 2
     logits = slopes[layout.threshold_item, None] * np.linspace(-3, 3, 13)
     chances = expit(logits + parameters[layout.thresholds, None])
-    bends = np.add.reduceat(chances * (1 - chances), np.cumsum([0, *layout.n_thresholds[:-1]]))
-    informations = np.minimum(bends, 1 / 3) * slopes[:, None] ** 2
+    variances = np.add.reduceat(chances * (1 - chances), np.cumsum([0, *layout.n_thresholds[:-1]]))
+    informations = np.minimum(variances, 1 / 3) * slopes[:, None] ** 2
     most = max(((block.answers >= 0) @ informations[block.items]).max() for block in sample.blocks)
     spacing = 1.3 / max(np.sqrt(1 + most), slopes.max())
     n_nodes = int(np.clip(16 * np.ceil(10 / spacing / 16), 32, _MAX_NODES))
@@ -137,8 +139,8 @@ def _with_quadrature(model: Model, sample: Sample, parameters: Floats) -> Model:
 
 
 def _search(
-    model: Model, sample: Sample, point: Point, step: Floats, *, curvature: bool
-) -> Point | None:
+    model: Model, sample: LatentSample, point: LatentPoint, step: Floats, *, curvature: bool
+) -> LatentPoint | None:
     length = min(1.0, 1.5 / np.abs(step).max())
     for _ in range(25):
         trial = model.evaluate(sample, point.parameters + length * step, curvature=curvature)
@@ -156,7 +158,7 @@ def _damped_inverse(information: Floats) -> Floats:
     return np.linalg.inv(information + damping * diagonal)
 
 
-def _starting_values(layout: Layout, sample: Sample) -> Floats:
+def _starting_values(layout: LatentLayout, sample: LatentSample) -> Floats:
     """Moment estimates, from the proxy's regression and each item's correlation with the rest."""
     weights = sample.weights
     design = np.column_stack([np.ones(len(weights)), HALVES[sample.groups], sample.background])
@@ -184,8 +186,8 @@ def _starting_values(layout: Layout, sample: Sample) -> Floats:
     slopes = 1.7 * loadings / np.sqrt(1 - loadings**2)
 
     parameters = np.zeros(layout.size)
-    stretch = np.hypot(1, slopes / 1.7)[:, None]
-    parameters[layout.thresholds] = (logit(at_least) * stretch)[used]
+    attenuation = np.hypot(1, slopes / 1.7)[:, None]
+    parameters[layout.thresholds] = (logit(at_least) * attenuation)[used]
     parameters[layout.slopes] = slopes
     ability_effects = np.clip(effects[1:] / true_spread, -3, 3)
     centre = np.average(design[:, 1:], axis=0, weights=weights) @ ability_effects

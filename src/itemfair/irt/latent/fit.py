@@ -6,9 +6,9 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import SurveyDesign
-from itemfair.irt.latent.estimate import climb, estimate
-from itemfair.irt.latent.model import Model, Point
-from itemfair.irt.latent.sample import Block, Sample
+from itemfair.irt.latent.estimate import estimate, maximise
+from itemfair.irt.latent.model import LatentPoint, Model
+from itemfair.irt.latent.sample import LatentSample, PeopleBlock
 from itemfair.irt.optimise import invert
 from itemfair.stats.survey import SumCovariance, degrees_of_freedom
 
@@ -30,7 +30,7 @@ class LatentFit:
     """
 
     model: Model
-    sample: Sample
+    sample: LatentSample
     parameters: Floats
     converged: bool
     by_design: Floats
@@ -49,7 +49,7 @@ class LatentFit:
         # Moving only the item's own shift leaves the rest of its curve, and its floor, in range.
         own = layout.compared[contrast[: len(layout.shifts)].argmax()]
         start[own] -= estimate / held[own]
-        null = climb(
+        null = maximise(
             self.model, self.sample, start, self.inverse, tolerance=_RATIO_TOLERANCE, held=held
         )
         ratio = 2 * (self.value - null.point.value) * (held @ self.inverse @ held) / estimate**2
@@ -69,7 +69,7 @@ class LatentFit:
 
 
 def fit_latent(
-    sample: Sample,
+    sample: LatentSample,
     design: SurveyDesign,
     *,
     guessing: bool | None = None,
@@ -93,13 +93,13 @@ def fit_latent(
         point.informations[:] *= (totals[0] / totals[1])[:, None, None]
         inverse = invert(found.model.information(point))
         tolerance = _TOLERANCE_A_PERSON * len(sample.groups)
-        found = climb(found.model, sample, point.parameters, inverse, tolerance=tolerance)
+        found = maximise(found.model, sample, point.parameters, inverse, tolerance=tolerance)
     model, layout = found.model, found.model.layout
     n_people, width = len(sample.groups), layout.n_shared
     companion = np.zeros(n_people) if companion is None else companion
     sums = SumCovariance(design, n_people, 2 * width + 1)
 
-    def collect(block: Block, columns: Ints, gradients: Floats) -> None:
+    def collect(block: PeopleBlock, columns: Ints, gradients: Floats) -> None:
         parts = np.column_stack([gradients * block.weights[:, None], companion[block.people]])
         sums.add(block.people, parts, np.append(columns + block.group * width, 2 * width))
 
@@ -118,9 +118,9 @@ def fit_latent(
     by_model = by_person.copy()
     weights = [np.bincount(sample.groups, sample.weights**power) for power in (2, 1)]
     weighted = point.informations * (weights[0] / weights[1])[:, None, None]
-    # An item in a share f of the versions has f times the information, but f^2 times the variance
+    # An item in a share f of the subtests has f times the information, but f^2 times the variance
     # of its gradient, so the inverse information overstates its variance by 1 / f.
-    held = np.ones(len(layout.slopes)) if sample.versions is None else sample.versions.mean(axis=0)
+    held = np.ones(len(layout.slopes)) if sample.subtests is None else sample.subtests.mean(axis=0)
     shares = np.sqrt(np.outer(np.tile(held, 3), np.tile(held, 3)))
     by_model[:-1, :-1] = wanted.T @ layout.pool(weighted) @ wanted * shares
     return LatentFit(
@@ -138,7 +138,7 @@ def fit_latent(
     )
 
 
-def _inverse_at_top(model: Model, point: Point) -> tuple[Floats, bool]:
+def _inverse_at_top(model: Model, point: LatentPoint) -> tuple[Floats, bool]:
     """The inverse information, and whether `point` is a top or at least flat.
 
     One weak item can leave a direction that is all but flat and curves the wrong way. The data then

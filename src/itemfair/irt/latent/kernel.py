@@ -102,10 +102,10 @@ def integrate(
                 own -= np.log1p(odds)
                 projections[0, i, at - 1] += odds
                 projections[0, i, at] -= odds
-                bend = weight * odds * (1 + odds)
-                complete[at - 1, at - 1] += bend
-                complete[at, at] += bend
-                complete[at - 1, at] -= bend
+                curvature = weight * odds * (1 + odds)
+                complete[at - 1, at - 1] += curvature
+                complete[at, at] += curvature
+                complete[at - 1, at] -= curvature
         loglik += weight * (own + _normalise(posterior))
         _orthonormal_basis(basis, posterior, nodes)
 
@@ -145,10 +145,10 @@ def integrate(
             for q in range(n_nodes):
                 miss, sure = misses[t, q], known[q] if lucky > 0 else 1.0
                 doubt = weight * posterior[q] * sure * (1 - sure)
-                bend = (weight * posterior[q] * sure * (1 - miss) - doubt * miss) * miss
-                flat += bend
-                tilted += bend * nodes[q]
-                curved += bend * nodes[q] * nodes[q]
+                curvature = (weight * posterior[q] * sure * (1 - miss) - doubt * miss) * miss
+                flat += curvature
+                tilted += curvature * nodes[q]
+                curved += curvature * nodes[q] * nodes[q]
                 mixed += doubt * miss
                 mixed_tilt += doubt * miss * nodes[q]
                 guessing -= doubt

@@ -8,19 +8,19 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.irt.latent.kernel import integrate
-from itemfair.irt.latent.sample import HALVES, Block, Sample
+from itemfair.irt.latent.sample import HALVES, LatentSample, PeopleBlock
 
 N_SHAPES = 2
 _REACH = 5.0
 _STEEPEST = 40.0
 _MOST_GUESSING = 0.9
 
-Collect = Callable[[Block, Ints, Floats], None]
+Collect = Callable[[PeopleBlock, Ints, Floats], None]
 """Is given a block, the columns of its parameters, and each person's gradient on them."""
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class LatentPoint:
     """`informations` holds each group's observed information on its own parameters, if asked."""
 
     parameters: Floats
@@ -29,7 +29,7 @@ class Point:
     informations: Floats | None
 
 
-class Layout:
+class LatentLayout:
     """Where each parameter lies.
 
     First come those that the groups share, item by item, then the shape of the distribution. The
@@ -89,7 +89,7 @@ class Prior:
     precision: Floats
 
 
-def weak_prior(layout: Layout, slopes: Floats) -> Prior:
+def weak_prior(layout: LatentLayout, slopes: Floats) -> Prior:
     """Normal priors that keep estimates finite in small groups and under separation.
 
     Whatever acts on ability moves all items in proportion to their `slopes`. That direction is
@@ -122,7 +122,7 @@ def weak_prior(layout: Layout, slopes: Floats) -> Prior:
 class Model:
     """`n_degrees` is the number of polynomials that make up the observed information."""
 
-    layout: Layout
+    layout: LatentLayout
     prior: Prior
     n_nodes: int
     n_degrees: int
@@ -133,7 +133,7 @@ class Model:
 
     @cached_property
     def _shape_functions(self) -> Floats:
-        """An odd and an even bend of the log-density that leave its mean and variance alone.
+        """An odd and an even term of the log-density that leave its mean and variance alone.
 
         They are cubic and quartic near the centre but grow more slowly than a square, so the
         tails stay normal. Under the normal distribution they are orthonormal.
@@ -151,8 +151,13 @@ class Model:
         return density / density.sum()
 
     def evaluate(
-        self, sample: Sample, parameters: Floats, *, curvature: bool, collect: Collect | None = None
-    ) -> Point | None:
+        self,
+        sample: LatentSample,
+        parameters: Floats,
+        *,
+        curvature: bool,
+        collect: Collect | None = None,
+    ) -> LatentPoint | None:
         """The log-posterior and its derivatives, or None outside the range of the parameters."""
         layout = self.layout
         same_item = np.diff(layout.threshold_item) == 0
@@ -162,8 +167,8 @@ class Model:
             return None
         if np.abs(parameters[layout.guessing]).max(initial=0) > _MOST_GUESSING:
             return None
-        pull = self.prior.precision @ (self.prior.mean - parameters)
-        value, gradient = -(self.prior.mean - parameters) @ pull / 2, pull
+        prior_gradient = self.prior.precision @ (self.prior.mean - parameters)
+        value, gradient = -(self.prior.mean - parameters) @ prior_gradient / 2, prior_gradient
         informations = np.zeros((2, layout.n_shared, layout.n_shared)) if curvature else None
         for group in (0, 1):
             values, own_gradient = layout.of_group(parameters, group), np.zeros(layout.n_shared)
@@ -172,8 +177,8 @@ class Model:
             for block in (block for block in sample.blocks if block.group == group):
                 columns, table = layout.columns(block.items)
                 shape = (self.n_degrees if curvature else 1, len(block.people), len(columns))
-                weights, gradients = block.weights / len(block.versions), []
-                for answers in block.versions:
+                weights, gradients = block.weights / len(block.subtests), []
+                for answers in block.subtests:
                     projections, complete = np.zeros(shape), np.zeros((shape[2], shape[2]))
                     value += integrate(
                         answers, block.background, weights, table, values[columns],
@@ -189,9 +194,9 @@ class Model:
                     collect(block, columns, sum(gradients[1:], gradients[0]) / len(gradients))
             gradient = gradient + layout.from_group(own_gradient, group)
         finite = np.isfinite(value) and np.isfinite(gradient).all()
-        return Point(parameters, float(value), gradient, informations) if finite else None
+        return LatentPoint(parameters, float(value), gradient, informations) if finite else None
 
-    def information(self, point: Point) -> Floats:
+    def information(self, point: LatentPoint) -> Floats:
         assert point.informations is not None
         return self.layout.pool(point.informations) + self.prior.precision
 

@@ -16,8 +16,8 @@ _BLOCK = 512
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
-    """People of one group, the items that some of them answered, and their answers by version."""
+class PeopleBlock:
+    """People of one group, the items that some of them answered, and their answers by subtest."""
 
     group: int
     people: Ints
@@ -25,15 +25,15 @@ class Block:
     answers: Ints
     background: Floats
     weights: Floats
-    versions: list[Ints]
+    subtests: list[Ints]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class LatentSample:
     """`answers` count each item's observed scores from 0, and `points` gives back their values.
 
     `background` is people x indices, of about mean 0 and SD 1. `proxy` is a rough observed
-    measure of ability. The likelihood is averaged over the `versions` of the test, if it has any.
+    measure of ability. The likelihood is averaged over the `subtests`, if it has any.
     """
 
     answers: Ints
@@ -42,10 +42,10 @@ class Sample:
     weights: Floats
     background: Floats
     proxy: Floats
-    versions: Mask | None = None
+    subtests: Mask | None = None
 
     @cached_property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[PeopleBlock]:
         return list(self._each_block())
 
     @cached_property
@@ -57,11 +57,11 @@ class Sample:
                 counts[block.group, block.items, score] += block.weights @ (block.answers == score)
         return counts
 
-    def take(self, people: Ints) -> "Sample":
+    def take(self, people: Ints) -> "LatentSample":
         arrays = ("answers", "groups", "weights", "background", "proxy")
         return replace(self, **{name: getattr(self, name)[people] for name in arrays})
 
-    def _each_block(self) -> Iterator[Block]:
+    def _each_block(self) -> Iterator[PeopleBlock]:
         for group, members, _ in booklets(self.answers, self.groups, self.weights):
             for start in range(0, len(members), _BLOCK):
                 people = members[start : start + _BLOCK]
@@ -69,11 +69,11 @@ class Sample:
                 items = np.flatnonzero(answers.max(axis=0) >= 0)
                 answers = np.ascontiguousarray(answers[:, items])
                 background = np.ascontiguousarray(self.background[people])
-                versions = [answers]
-                if self.versions is not None:
-                    versions = [np.where(held, answers, -1) for held in self.versions[:, items]]
+                subtests = [answers]
+                if self.subtests is not None:
+                    subtests = [np.where(held, answers, -1) for held in self.subtests[:, items]]
                 weights = self.weights[people]
-                yield Block(group, people, items, answers, background, weights, versions)
+                yield PeopleBlock(group, people, items, answers, background, weights, subtests)
 
 
 def observed_scores(responses: Ints, counted: Floats) -> tuple[Ints, tuple[Floats, ...]]:

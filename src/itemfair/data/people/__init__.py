@@ -1,0 +1,1 @@
+"""Who is analysed: groups, filters, covariates and the survey design."""

@@ -1,0 +1,183 @@
+"""Turning the text of cells into numbers, words and blanks."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from itemfair.arrays import Floats, Ints
+from itemfair.data.names import fold, tidy
+from itemfair.data.reading.column import Column, Metadata
+from itemfair.errors import InputError
+
+BLANKS = frozenset(("", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "#n/a", "#null!"))
+"""Spellings of an empty cell. "None" is not one: it is a common answer."""
+
+FEW_VALUES = 50
+"""A column with no more distinct cells than this among its first 200 is held as categories."""
+
+_NUMBER = {
+    ".": r"^[+-]?(([0-9]+|[1-9][0-9]{0,2}([, '][0-9]{3})+)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?$",
+    ",": r"^[+-]?(([0-9]+|[1-9][0-9]{0,2}([. '][0-9]{3})+)(,[0-9]*)?|,[0-9]+)([eE][+-]?[0-9]+)?$",
+}
+_ROUGHLY_A_NUMBER = r"^[\s+-]*[\d\s.,]+([eE][+-]?\d+)?$"
+_THOUSANDS = {".": "[, ']", ",": "[. ']"}
+
+
+class CellReader:
+    """Reads the columns of one table, which share a decimal mark.
+
+    A column's own cells decide its mark where they can, as 12,5 and 1,234.5 do. A column of numbers
+    such as 1,234 takes the mark from the other columns, or is refused.
+    """
+
+    def __init__(
+        self, frame: pl.DataFrame, *, decimal: str | None = None, separator: str = ""
+    ) -> None:
+        self._frame, self._decimal, self._separator = frame, decimal, separator
+        self._parsed: dict[tuple[str | None, ...], Floats] = {}
+
+    def read(self, series: pl.Series, about: Metadata, keep: Iterable[str] = ()) -> Column:
+        """The column that `series` holds. The spellings in `keep` are words, never blanks."""
+        if series.dtype.is_numeric() or series.dtype == pl.Null:
+            numbers = series.cast(pl.Float64).to_numpy()
+            if np.isinf(numbers).any():
+                raise InputError(
+                    f"{series.name} holds an infinite number. Correct it or leave it blank."
+                )
+            return Column(series.name, numbers, about=about)
+        if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
+            raise InputError(
+                f"{series.name} holds {series.dtype}. Give one number or label a cell."
+            )
+        texts, index = _dictionary(series)
+        if len(texts) > FEW_VALUES:
+            numbers = self._numbers(texts)
+        else:
+            # Items repeat the same few cells, column after column.
+            cells = tuple(texts.to_list())
+            if cells not in self._parsed:
+                self._parsed[cells] = self._numbers(texts)
+            numbers = self._parsed[cells]
+        unread = np.isnan(numbers)
+        if unread.sum() == texts.null_count():
+            return Column(series.name, numbers.take(index), about=about)
+        counts = np.bincount(index, minlength=len(texts))[unread]
+        words, word, respelt = _words(texts.filter(unread).to_list(), counts, BLANKS - set(keep))
+        word_of_text = np.full(len(texts), -1, np.int32)
+        word_of_text[unread] = word
+        return Column(
+            series.name, numbers.take(index), words, word_of_text.take(index), about, respelt
+        )
+
+    def _numbers(self, texts: pl.Series) -> Floats:
+        if len(texts) <= FEW_VALUES and not any(map(str.isdigit, "".join(texts.drop_nulls()))):
+            return np.full(len(texts), np.nan)
+        numbers = texts.cast(pl.Float64, strict=False)
+        if numbers.null_count() > texts.null_count() or not self._is_plain(texts):
+            texts = _normalised(texts)
+            mark = self._decimal or self._mark(texts)
+            plain = texts.str.replace_all(_THOUSANDS[mark], "").str.replace(",", ".", literal=True)
+            numbers = plain.cast(pl.Float64, strict=False).set(~_is_number(texts, mark), None)
+        values = numbers.to_numpy()
+        return np.where(np.isfinite(values), values, np.nan)
+
+    def _is_plain(self, texts: pl.Series) -> bool:
+        """Whether a point in these numbers is surely a decimal point."""
+        if self._decimal:
+            return self._decimal == "."
+        first = texts.head(FEW_VALUES).to_list()
+        after_point = [text.partition(".")[2] for text in first if text and "." in text]
+        return any(len(digits) != 3 for digits in after_point) or (
+            len(texts) == len(first) and not after_point
+        )
+
+    def _mark(self, texts: pl.Series) -> str:
+        votes = _votes(texts)
+        if any(votes.values()):
+            return max(votes, key=votes.__getitem__)
+        doubtful = texts.filter(_is_number(texts, ".") & texts.str.contains("[.,]"))
+        if doubtful.is_empty():
+            return "."
+        example, elsewhere = str(doubtful.min()), self._marks_elsewhere
+        if self._separator == ";" and len(elsewhere) == 1:
+            return elsewhere[0]
+        if "." in example and self._separator != ";" and elsewhere != [","]:
+            return "."
+        if "," in example and (len(elsewhere) == 1 or (self._separator == ";" and not elsewhere)):
+            return elsewhere[0] if elsewhere else ","
+        raise InputError(
+            f"{texts.name} has numbers such as {example}, where the mark may stand for decimals "
+            "or for thousands. Name the decimal mark with decimal='.' or decimal=','."
+        )
+
+    @cached_property
+    def _marks_elsewhere(self) -> list[str]:
+        votes: Counter[str] = Counter()
+        for series in self._frame:
+            if series.dtype in (pl.String, pl.Categorical):
+                votes.update(_votes(_normalised(_dictionary(series)[0])))
+        return list(+votes)
+
+
+def _normalised(texts: pl.Series) -> pl.Series:
+    plain = texts.str.normalize("NFKC").str.strip_chars()
+    return plain.str.replace_many({"\u2212": "-", "\u2019": "'"})
+
+
+def _is_number(texts: pl.Series, mark: str) -> pl.Series:
+    return texts.str.contains(_NUMBER[mark]).fill_null(False)
+
+
+def _votes(texts: pl.Series) -> dict[str, int]:
+    """How many cells are numbers under one decimal mark only."""
+    point, comma = _is_number(texts, ".").to_numpy(), _is_number(texts, ",").to_numpy()
+    return {".": int((point & ~comma).sum()), ",": int((comma & ~point).sum())}
+
+
+def many_values(texts: pl.Series) -> Literal["numbers", "words"] | None:
+    """What the first cells hold, if they are too varied to be answers or categories."""
+    first = texts.head(200).unique()
+    if len(first) <= FEW_VALUES:
+        return None
+    return "numbers" if 2 * first.str.contains(_ROUGHLY_A_NUMBER).sum() > len(first) else "words"
+
+
+def _dictionary(series: pl.Series) -> tuple[pl.Series, Ints]:
+    """The texts to read, distinct unless they are measures, and each cell's place among them."""
+    if series.dtype == pl.Boolean:
+        series = series.cast(pl.String).str.to_titlecase()
+    if series.dtype not in (pl.Categorical, pl.Enum):
+        series = series.cast(pl.String)
+        if many_values(series) == "numbers":
+            return series, np.arange(len(series))
+        series = series.cast(pl.Categorical)
+    physical = series.to_physical().to_numpy()
+    codes = np.fmax(physical + 1.0, 0).astype(np.intp)
+    example = np.full(codes.max(initial=0) + 1, -1)
+    example[codes] = np.arange(len(codes))
+    used = example >= 0
+    return series.gather(example[used]).cast(pl.String), (np.cumsum(used) - 1).take(codes)
+
+
+def _words(
+    texts: list[str | None], counts: Ints, blanks: frozenset[str]
+) -> tuple[tuple[str, ...], list[int], dict[str, str]]:
+    """Merge spellings that differ in case or spaces, under the commonest of them."""
+    folded = [fold(text or "") for text in texts]
+    spellings: dict[str, dict[str, int]] = {}
+    for text, key, count in zip(texts, folded, counts.tolist(), strict=True):
+        if key not in blanks:
+            seen, spelling = spellings.setdefault(key, {}), tidy(text)
+            seen[spelling] = seen.get(spelling, 0) + count
+    words = {
+        key: max(sorted(seen), key=seen.__getitem__) for key, seen in sorted(spellings.items())
+    }
+    place = {key: k for k, key in enumerate(words)}
+    respelt = {
+        text: word for key, word in words.items() for text in sorted(spellings[key]) if text != word
+    }
+    return tuple(words.values()), [place.get(key, -1) for key in folded], respelt

@@ -1,0 +1,84 @@
+"""A look at a file before any column has a role."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from itemfair.data.names import counted, listing
+from itemfair.data.people.groups import MAX_GROUPS
+from itemfair.data.reading.codes import show
+from itemfair.data.reading.layout import read_people
+from itemfair.data.reading.readers import takes
+from itemfair.data.reading.table import Table
+from itemfair.errors import InputError
+
+N_ROWS = 5
+
+
+@dataclass(frozen=True)
+class ColumnPreview:
+    """`counts` has the people by label, lowest value first, unless there are too many for groups.
+
+    `title` is the variable label of an SPSS, Stata or SAS file.
+    """
+
+    title: str
+    summary: str
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Preview:
+    n_people: int
+    columns: dict[str, ColumnPreview]
+    first_rows: list[tuple[str, ...]]
+    notes: list[str]
+
+
+def preview(
+    path: Path,
+    *,
+    background: Path | None = None,
+    id: str | None = None,
+    long: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> Preview:
+    """The table that `load` would see with the same options."""
+    paths = {"source": path} | ({"background": background} if background else {})
+    table, _, _ = read_people(path, background, paths, "", id, long, sheet, encoding, decimal)
+    tops = (_as_text(series.head(N_ROWS)) for series in table.cells.values())
+    columns = {name: _describe(table, name) for name in table.columns}
+    return Preview(table.n_rows, columns, list(zip(*tops, strict=True)), table.notes)
+
+
+def sheet_names(path: Path) -> list[str]:
+    """The sheets of a workbook that `preview` could read. Other files have none."""
+    import fastexcel
+
+    return fastexcel.read_excel(path).sheet_names if takes(path, "sheet") else []
+
+
+def _as_text(series: pl.Series) -> list[str]:
+    return [
+        "" if cell is None else show(cell) if isinstance(cell, float) else str(cell)
+        for cell in series
+    ]
+
+
+def _describe(table: Table, name: str) -> ColumnPreview:
+    try:
+        column = table.column(name).without([])
+    except InputError as error:
+        # A column that no option names may hold anything.
+        return ColumnPreview("", str(error), {})
+    tally, title = column.tally(), column.about.title
+    if len(tally.values) > MAX_GROUPS:
+        return ColumnPreview(title, counted(len(tally.values), "different value"), {})
+    labels = [column.label(value) for value in tally.values]
+    if len(set(labels)) < len(labels):
+        labels = [show(value) for value in tally.values]
+    counts = dict(zip(labels, tally.counts, strict=True))
+    return ColumnPreview(title, listing(labels, 7) or "blank", counts)

@@ -1,0 +1,1 @@
+"""The default DIF method, with both groups in one model."""

@@ -1,0 +1,103 @@
+"""Differential bundle functioning: the summed effect of some items, against anchors outside them.
+
+Small effects that point one way can add up to a clear one. The sum of the items is not tested as
+one ordinal item, because no item model fits such a sum, and impact would pass for DIF.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from itemfair.arrays import Floats, Mask
+from itemfair.data.names import Bundles, entries, select, tidy
+from itemfair.data.study import Study
+from itemfair.detection.latent.wald import LatentTests, sum_effects
+from itemfair.detection.method import ItemTests
+from itemfair.errors import InputError
+from itemfair.stats.pvalues import adjust_p, critical_value, student_p
+
+_FEWEST_ANCHORS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class BundleTests:
+    """`items` marks each bundle's testable items. `log_odds` is the mean effect an item."""
+
+    names: tuple[str, ...]
+    items: Mask
+    effect: Floats
+    se: Floats
+    log_odds: Floats
+    log_odds_se: Floats
+    p: Floats
+    margin: Floats
+    notes: list[str]
+
+
+def bundle_members(study: Study, bundles: Bundles) -> dict[str, list[str]]:
+    named: list[tuple[object, object]] = []
+    if isinstance(bundles, Mapping):
+        named += bundles.items()
+    else:
+        named += [str(entry).partition("=")[::2] for entry in entries(bundles)]
+    members: dict[str, list[str]] = {}
+    for name, items in named:
+        chosen = select("bundles", items or None, study.items)
+        if not tidy(name) or not chosen or tidy(name) in members:
+            raise InputError(
+                f"bundles: {name!r} needs a name of its own and items, as in algebra=Q1:Q5."
+            )
+        members[tidy(name)] = chosen
+    if not members:
+        raise InputError("bundles names no bundle. Name some, or leave the option out.")
+    return members
+
+
+def compare_bundles(
+    study: Study, tests: ItemTests, members: Mapping[str, list[str]], selected_at: float | None
+) -> BundleTests:
+    """`selected_at` is the level at which purification chose the anchors, if it did."""
+    assert isinstance(tests, LatentTests)
+    items = np.array([np.isin(study.items, names) for names in members.values()]) & tests.modelled
+    figures, notes, df = np.full((len(items), 3), np.nan), [], np.inf
+    for row, (inside, names) in enumerate(zip(items, members.values(), strict=True)):
+        if tests.linker is None or tests.comparison is None or not inside.any():
+            notes.append("none of its items could be tested")
+            continue
+        chosen, df = inside[tests.modelled], tests.linker.fit.df
+        anchors = tests.comparison.anchors & ~chosen
+        if anchors.sum() < _FEWEST_ANCHORS:
+            notes.append(f"fewer than {_FEWEST_ANCHORS} anchors lie outside it")
+            continue
+        total = sum_effects(tests.linker, tests.linker.compare(anchors), chosen, selected_at)
+        figures[row] = total.points, total.se, total.points_a_logit
+        left_out = len(names) - int(inside.sum())
+        notes.append(f"{left_out} of its items could not be tested" * bool(left_out))
+    effect, se, rate = figures.T
+    p, margin = student_p(effect / se, df), critical_value(0.05, df) * se
+    return BundleTests(
+        tuple(members), items, effect, se, effect / rate, se / rate, p, margin, notes
+    )
+
+
+def bundle_table(study: Study, found: BundleTests, adjust: str, alpha: float) -> pl.DataFrame:
+    """A row a bundle for `dif`, with p-values adjusted among the bundles."""
+    flagged = pl.col("p_adjusted") < alpha
+    favours = (
+        pl.when(pl.col("effect") > 0).then(pl.lit(study.focal)).otherwise(pl.lit(study.reference))
+    )
+    columns = {
+        "bundle": found.names,
+        "items": found.items.sum(axis=1),
+        "p": found.p,
+        "p_adjusted": adjust_p(found.p, adjust),
+        "effect": found.effect,
+        "effect_se": found.se,
+        "effect_low": found.effect - found.margin,
+        "effect_high": found.effect + found.margin,
+    }
+    return pl.DataFrame(columns, nan_to_null=True).with_columns(
+        flagged=flagged, favours=pl.when(flagged).then(favours), note=pl.Series(found.notes)
+    )

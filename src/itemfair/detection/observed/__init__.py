@@ -1,0 +1,1 @@
+"""The DIF methods that match people on an observed score."""

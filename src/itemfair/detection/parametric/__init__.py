@@ -1,0 +1,1 @@
+"""The DIF methods that compare each group's own item parameters."""

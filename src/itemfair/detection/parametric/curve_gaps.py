@@ -1,0 +1,72 @@
+"""What a gap in item parameters means in score points: effect, size, crossing and curves."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from itemfair.arrays import Floats, Mask
+from itemfair.detection.method import Curves, ItemTests, Procedure
+from itemfair.detection.parametric.group_fits import GroupFits
+from itemfair.detection.parametric.linked import ParameterGaps
+from itemfair.detection.sizes import DELTA_PER_LOGIT, size_classes
+from itemfair.irt.curves import expected_scores, score_gradients, shift_multiples
+
+PLOTTED = np.linspace(-3, 3, 61)
+AXIS = "ability, on the reference group's scale"
+EFFECT = "difference in score points"
+_STANDARD = np.linspace(-4.5, 4.5, 61)
+_DENSITY = np.exp(-(_STANDARD**2) / 2) / np.exp(-(_STANDARD**2) / 2).sum()
+
+
+def distribution(gaps: ParameterGaps, group: int) -> tuple[Floats, Floats]:
+    """Abilities across a group's distribution, and its share at each."""
+    return gaps.scale.means[group] + np.sqrt(gaps.scale.variances[group]) * _STANDARD, _DENSITY
+
+
+def item_tests(
+    fits: GroupFits,
+    gaps: ParameterGaps,
+    *,
+    statistic: Floats,
+    p: Floats,
+    df: Floats | None = None,
+    columns: Mapping[str, Floats] | None = None,
+) -> ItemTests:
+    """A round of tests whose effect is the focal group's mean gain in expected score.
+
+    `mean_delta` is the shift in logits, on the ETS delta scale, that would give the same mean
+    absolute gap. Curves cross if a quarter or more of that gap lies on the other side.
+    """
+    model, parameters = fits.model, gaps.parameters
+    abilities, shares = distribution(gaps, 1)
+    reference, focal = expected_scores(model, parameters, abilities)
+    signed, unsigned = (focal - reference) @ shares, np.abs(focal - reference) @ shares
+    gradient = score_gradients(model, parameters.mean(axis=0), abilities) @ shares
+    variance = np.einsum("jm,jmn,jn->j", gradient, gaps.covariance, gradient)
+    points_a_logit = gradient[:, 1:] @ shift_multiples(model, parameters.shape[2])
+    mean_delta = DELTA_PER_LOGIT * unsigned / (points_a_logit + 1e-300)
+    columns = {**(columns or {}), "unsigned_effect": unsigned, "mean_delta": mean_delta}
+    tests = ItemTests(
+        p=p,
+        statistic=statistic,
+        df=np.full(len(p), np.nan) if df is None else df,
+        effect=signed,
+        effect_se=np.sqrt(np.maximum(variance, 0)),
+        sizes=size_classes(mean_delta),
+        notes=(),
+        people=fits.people,
+        curves=Curves(AXIS, PLOTTED, expected_scores(model, parameters, PLOTTED).swapaxes(0, 1)),
+        crossing=np.abs(signed) < unsigned / 2,
+        columns={name: np.where(np.isnan(p), np.nan, values) for name, values in columns.items()},
+    )
+    return replace(tests, notes=fits.notes(tests.tested, gaps.failure))
+
+
+def procedure(fits: GroupFits, test: Callable[[Mask], ItemTests], **settings: str) -> Procedure:
+    return Procedure(
+        test=test,
+        eligible=fits.eligible,
+        settings={"model": fits.model, **settings},
+        remarks=fits.remarks,
+    )

@@ -1,0 +1,1 @@
+"""The media: terminal, page, workbook and Word file."""

@@ -1,0 +1,68 @@
+"""The files that present a report, by format. Their libraries load only when they are written."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from itemfair.data.names import Names, entries
+from itemfair.data.reading.item_text import ItemText
+from itemfair.errors import InputError, choose
+from itemfair.report.document import Plot, Report
+from itemfair.storage.folder import Writer
+from itemfair.storage.rerun import Run
+
+DOCUMENTS = {"html": "report.html", "xlsx": "review.xlsx", "docx": "tables.docx"}
+IMAGES = ("svg", "png")
+DEFAULT_FORMATS = ("html", "xlsx")
+
+
+def choose_formats(*, report: bool, formats: Names | None, has_text: bool) -> tuple[str, ...]:
+    if not report and formats is not None:
+        raise InputError("formats has no effect without a report. Leave one of the two out.")
+    chosen: tuple[str, ...] = DEFAULT_FORMATS if report else ()
+    if formats is not None:
+        known = (*DOCUMENTS, *IMAGES)
+        typed = ",".join(map(str, entries(formats))).split(",")
+        named = {choose("formats", name, (*known, "all")) for name in typed}
+        chosen = tuple(name for name in known if named & {name, "all"})
+    if has_text and not {"html", "xlsx"} & set(chosen):
+        raise InputError("item_text appears only in the formats html and xlsx. Ask for one.")
+    return chosen
+
+
+def report_writers(
+    report: Report, run: Run, formats: Sequence[str], item_text: ItemText
+) -> dict[str, Writer]:
+    """Images are made of the report's figures and of each flagged item."""
+
+    def html(path: Path) -> None:
+        from itemfair.report.formats.page import page
+
+        path.write_text(page(report, run, item_text), encoding="utf-8", newline="\n")
+
+    def xlsx(path: Path) -> None:
+        from itemfair.report.formats.workbook import write_workbook
+
+        write_workbook(report, item_text, path)
+
+    def docx(path: Path) -> None:
+        from itemfair.report.formats.word import write_word
+
+        write_word(report, path)
+
+    documents = {"html": html, "xlsx": xlsx, "docx": docx}
+    writers: dict[str, Writer] = {DOCUMENTS[f]: documents[f] for f in formats if f in DOCUMENTS}
+    if kinds := [kind for kind in formats if kind in IMAGES]:
+        plots = [*report.plots, *(report.item_plot(e) for e in report.entries if e.flagged)]
+        writers |= {
+            f"figure-{plot.name}.{kind}": partial(_write_image, plot, kind)
+            for plot in plots
+            for kind in kinds
+        }
+    return writers
+
+
+def _write_image(plot: Plot, kind: str, path: Path) -> None:
+    from itemfair.report.plots.figures import image
+
+    path.write_bytes(image(plot.draw(), kind))

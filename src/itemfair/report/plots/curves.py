@@ -1,0 +1,105 @@
+"""Both groups' curves, for one item, for every item's card, and for the whole test."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from itemfair.data.names import counted
+from itemfair.data.study import Study
+from itemfair.detection.profiles import Profiles, total_curves
+from itemfair.report.document import Entry
+from itemfair.report.plots import figures as fig
+from itemfair.report.text.phrases import group_names
+
+CARD_SIZE = (3.7, 2.4)
+_CARD_AXES = (0.15, 0.19, 0.82, 0.78)
+
+
+@fig.styled()
+def plot_item(study: Study, profiles: Profiles, entry: Entry) -> Figure:
+    figure = fig.new_figure(3.7)
+    axes = figure.subplots()
+    _set_frame(axes, profiles, study.max_scores[entry.row])
+    lines = _draw_item(axes, profiles, entry.row)
+    if np.isnan(profiles.lines[entry.row]).all():
+        axes.text(0.5, 0.5, "No curve can be drawn", ha="center", transform=axes.transAxes)
+    favours = "" if entry.favours is None else f", favours {entry.favours}"
+    axes.set_title(fig.wrapped(f"{fig.short(entry.item, 50)}: {entry.finding}{favours}"))
+    fig.add_legend(figure, dict(zip(group_names(study).values(), lines, strict=True)))
+    return figure
+
+
+@fig.styled()
+def card_images(
+    study: Study, profiles: Profiles, rows: Iterable[int]
+) -> tuple[dict[int, bytes], dict[int, bytes]]:
+    """`plot_item` as two layers of SVG: axes by the top score, and curves by the item's row.
+
+    Axes take most of the time and bytes of a small figure, so each kind is drawn only once.
+    """
+    rows = [row for row in rows if not np.isnan(profiles.lines[row]).all()]
+    frames, curves = {}, {}
+    for top in sorted({int(study.max_scores[row]) for row in rows}):
+        figure = Figure(figsize=CARD_SIZE)
+        axes = figure.add_axes(_CARD_AXES)
+        _set_frame(axes, profiles, top)
+        frames[top] = fig.image(figure, "svg")
+        axes.set_axis_off()
+        figure.patch.set_visible(False)
+        # A title that is placed by itself measures the hidden axes on every draw.
+        axes.set_title("", y=1)
+        for row in (row for row in rows if study.max_scores[row] == top):
+            _draw_item(axes, profiles, row)
+            curves[row] = fig.image(figure, "svg")
+            for artist in (*axes.lines, *axes.collections):
+                artist.remove()
+    return frames, curves
+
+
+@fig.styled()
+def plot_test_curves(study: Study, profiles: Profiles) -> Figure:
+    totals, n_items = total_curves(study, profiles)
+    figure = fig.new_figure(4.2)
+    above, below = figure.subplots(2, sharex=True, height_ratios=(2.2, 1))
+    legend = {}
+    for group, name in enumerate(group_names(study).values()):
+        style, colour = fig.GROUP_DASHES[group], fig.GROUP_COLOURS[group]
+        (legend[name],) = above.plot(profiles.points, totals[group], style, color=colour)
+    above.set(ylabel=f"Total on {counted(n_items, 'item')}", ylim=(0, None))
+    gap = totals[1] - totals[0]
+    reach = 1.15 * np.abs(gap).max(initial=0.5)
+    below.axhline(0, color=fig.GREY, linewidth=0.6)
+    below.plot(profiles.points, gap, color=fig.INK)
+    below.set(
+        xlabel=fig.label(profiles.axis), ylabel="Focal minus\nreference", ylim=(-reach, reach)
+    )
+    figure.align_ylabels()
+    fig.add_legend(figure, legend)
+    return figure
+
+
+def _set_frame(axes: Axes, profiles: Profiles, top: int) -> None:
+    low, high = profiles.points.min(), profiles.points.max()
+    margin = 0.03 * (high - low) or 1
+    axes.set(xlim=(low - margin, high + margin), ylim=(-0.04 * top, 1.04 * top))
+    axes.set_xlabel(fig.label(fig.short(profiles.axis, 46)))
+    axes.set_ylabel("Mean item score")
+    axes.locator_params(nbins=7, steps=[1, 2, 5, 10])
+    axes.locator_params(axis="y", integer=top > 1)
+
+
+def _draw_item(axes: Axes, profiles: Profiles, row: int) -> list[Artist]:
+    lines: list[Artist] = []
+    for group, colour in enumerate(fig.GROUP_COLOURS):
+        if profiles.bands is not None:
+            low, high = (limit[row, group] for limit in profiles.bands)
+            axes.fill_between(profiles.points, low, high, color=colour, alpha=0.18, linewidth=0)
+        style = fig.GROUP_DASHES[group]
+        lines += axes.plot(profiles.points, profiles.lines[row, group], style, color=colour, lw=1.3)
+        if profiles.dots is not None:
+            places, means = (part[row, group] for part in profiles.dots)
+            axes.plot(places, means, fig.GROUP_MARKERS[group], color=colour, markersize=3.2)
+    return lines

@@ -1,0 +1,185 @@
+"""A methods paragraph, written from the settings that were used."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+import itemfair
+from itemfair.attribution.attribute import Attribution
+from itemfair.data.names import counted, listing
+from itemfair.data.study import Study
+from itemfair.detection.detect import Detection
+from itemfair.detection.methods import find_method
+from itemfair.matching.balance import MAX_DIFFERENCE
+from itemfair.matching.design import Matching
+from itemfair.matching.options import N_STRATA, PAIR_CALIPER
+from itemfair.report.document import MethodsSection
+from itemfair.report.text.dif import decision_rule
+from itemfair.report.text.phrases import group_names
+
+_REFERENCES = {
+    "Benjamini & Hochberg, 1995": "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false "
+    "discovery rate: A practical and powerful approach to multiple testing. *Journal of the Royal "
+    "Statistical Society: Series B, 57*(1), 289-300.",
+    "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "*Scandinavian Journal of Statistics, 6*(2), 65-70.",
+    "Li et al., 2018": "Li, F., Morgan, K. L., & Zaslavsky, A. M. (2018). Balancing covariates via "
+    "propensity score weighting. *Journal of the American Statistical Association, 113*(521), "
+    "390-400.",
+    "Rosenbaum, 1991": "Rosenbaum, P. R. (1991). A characterization of optimal designs for "
+    "observational studies. *Journal of the Royal Statistical Society: Series B, 53*(3), 597-610.",
+    "Rosenbaum & Rubin, 1983": "Rosenbaum, P. R., & Rubin, D. B. (1983). The central role of the "
+    "propensity score in observational studies for causal effects. *Biometrika, 70*, 41-55.",
+    "VanderWeele & Ding, 2017": "VanderWeele, T. J., & Ding, P. (2017). Sensitivity analysis in "
+    "observational research: Introducing the E-value. *Annals of Internal Medicine, 167*(4), "
+    "268-274.",
+    "Wu et al., 2017": "Wu, A. D., Liu, Y., Stone, J. E., Zou, D., & Zumbo, B. D. (2017). Is "
+    "difference in measurement outcome between groups differential responding, bias or disparity? "
+    "A methodology for detecting bias and impact from an attributional stance. *Frontiers in "
+    "Education, 2*, Article 39. https://doi.org/10.3389/feduc.2017.00039",
+}
+_ADJUSTED = {
+    "bh": "adjusted for the false discovery rate (Benjamini & Hochberg, 1995)",
+    "holm": "adjusted for the familywise error rate (Holm, 1979)",
+    "none": "not adjusted for the number of items",
+}
+_MODELS = {"2pl": "two-parameter logistic", "3pl": "three-parameter logistic"}
+_DESCRIBED = ("method", "purify", "anchors", "adjust", "alpha", "score", "model")
+
+
+def describe_analysis(result: Attribution) -> MethodsSection:
+    study, settings = result.study, result.settings
+    sentences = [
+        _sample(study),
+        "DIF, bias and impact were told apart in three steps (Wu et al., 2017).",
+        *_balancing(study, result.design),
+    ]
+    if result.design.problems:
+        sentences.append("The groups remained unbalanced, so no item was given a verdict.")
+        return _with_references(sentences)
+    if settings["procedure"] == "wu2017":
+        scored = "the other items" if settings["anchors"] is None else listing(result.anchors, 300)
+        sentences.append(
+            "Bias was tested by conditional logistic regression within the matched sets, on the "
+            f"standardised score on {scored}, the group and their product; an item was biased if "
+            "either group term was significant. Impact was tested on the other items, with the "
+            "group alone."
+        )
+    else:
+        sentences += [
+            find_method("latent").description,
+            _model(settings),
+            "That test was run on the groups as they were, for DIF, and on the balanced groups "
+            "with background in the model, for bias.",
+            _anchors(study, {"purify": "iterative", **settings}, result.anchors),
+            "Impact was the difference in mean score between the balanced groups, and was tested "
+            "only on items without bias.",
+        ]
+    sensitivity = "Unmeasured confounding was gauged by E-values (VanderWeele & Ding, 2017)."
+    return _with_references([*sentences, _design(study), _level(settings), sensitivity])
+
+
+def describe_detection(result: Detection) -> MethodsSection:
+    study, settings, method = result.study, result.settings, result.method
+    others = [
+        f"{name} = {value}"
+        for name, value in settings.items()
+        if name not in _DESCRIBED and value is not None
+    ]
+    sentences = [
+        _sample(study),
+        method.description or f"The test of DIF was: {method.title}.",
+        _model(settings),
+        _anchors(study, settings, result.anchors),
+        _design(study),
+        _level(settings) if settings["alpha"] else f"A flag was {decision_rule(result)}.",
+        f"Further settings were {', '.join(others)}." if others else "",
+    ]
+    return _with_references(sentences, method.references)
+
+
+def _with_references(sentences: Sequence[str], own: Sequence[str] = ()) -> MethodsSection:
+    software = f"The analysis was run with itemfair {itemfair.__version__}."
+    text = " ".join(filter(None, [*sentences, software]))
+    cited = [entry for citation, entry in _REFERENCES.items() if f"({citation})" in text]
+    # APA style lists a lone author before the same author with others.
+    return MethodsSection(
+        text, sorted({*cited, *own}, key=lambda entry: entry.replace("., &", ".~"))
+    )
+
+
+def _sample(study: Study) -> str:
+    (reference, focal), sizes = group_names(study).values(), np.bincount(study.groups)
+    return (
+        f"Answers to {counted(len(study.items), 'item')} were compared between a reference group "
+        f"({reference}, n = {sizes[0]:,}) and a focal group ({focal}, n = {sizes[1]:,})."
+    )
+
+
+def _balancing(study: Study, design: Matching) -> list[str]:
+    options, sentences = design.options, []
+    if study.covariates:
+        extras = ["squares"] * options.squares + ["pairwise products"] * options.interactions
+        sentences.append(
+            "Propensity scores (Rosenbaum & Rubin, 1983) came from a logistic regression of the "
+            f"group on {listing((each.name for each in study.covariates), 300)}"
+            + (f", with their {' and '.join(extras)}." if extras else ".")
+        )
+    caliper = options.caliper
+    if caliper is None and options.balance in ("pair", "mahalanobis"):
+        caliper = PAIR_CALIPER
+    exact = options.exact if isinstance(options.exact, str) else listing(options.exact or (), 300)
+    limits = {
+        f"{options.n_strata or N_STRATA} strata": options.balance == "strata",
+        f"exact agreement on {exact}": exact,
+        f"a caliper of {caliper} SD": caliper,
+        f"at most {options.max_reference} reference people a set": options.max_reference,
+        f"at most {options.max_focal} focal people a set": options.max_focal,
+    }
+    how = options.description
+    how += " (Rosenbaum, 1991)" * (options.balance == "full" and options.sets is None)
+    if used := [phrase for phrase, given in limits.items() if given]:
+        how += f", with {' and '.join(used)}"
+    sentences.append(
+        f"The groups were balanced by {how}. Balance was judged under overlap weights (Li et al., "
+        f"2018), with standardised differences of up to {MAX_DIFFERENCE} accepted."
+    )
+    return sentences
+
+
+def _model(settings: Mapping[str, Any]) -> str:
+    if not settings.get("model"):
+        return ""
+    kinds = [_MODELS.get(kind, kind) for kind in settings["model"].split(" and ")]
+    return f"The item model was {' and '.join(kinds)}."
+
+
+def _anchors(study: Study, settings: Mapping[str, Any], anchors: Sequence[str]) -> str:
+    if settings.get("score"):
+        return f"People were matched on {settings['score']}."
+    if settings.get("anchors"):
+        return f"The anchors were fixed in advance: {listing(anchors, 300)}."
+    if settings["purify"] == "none":
+        return "The anchors were not purified."
+    return (
+        f"Anchors were chosen by {settings['purify']} purification, which kept {len(anchors)} of "
+        f"{counted(len(study.items), 'item')}."
+    )
+
+
+def _design(study: Study) -> str:
+    design, parts = study.design, []
+    if design.weights is not None:
+        parts.append("sampling weights")
+    if design.replicate_weights is not None:
+        parts.append(counted(design.replicate_weights.shape[1], "replicate weight"))
+    else:
+        parts += ["strata"] * (design.strata is not None)
+        parts += ["clusters"] * (design.clusters is not None)
+    return f"The analysis used the survey's {' and '.join(parts)}." if parts else ""
+
+
+def _level(settings: Mapping[str, Any]) -> str:
+    level = f"{settings['alpha']:g}".removeprefix("0")
+    return f"The significance level was {level}, with p-values {_ADJUSTED[settings['adjust']]}."

@@ -1,0 +1,1 @@
+"""Result folders: written whole, and read back."""
