@@ -20,7 +20,6 @@ import pytest
 from cyclopts import CycloptsError
 
 import itemfair
-from itemfair.api.saving import Saved
 from itemfair.batch.spec import COMMANDS, FORMAT, read_spec
 from itemfair.cli import app, main
 from itemfair.detection.methods import METHODS
@@ -186,7 +185,10 @@ def test_the_reference_has_every_public_name_and_command():
 
 @pytest.mark.parametrize(
     "function",
-    [*filter(inspect.isfunction, map(itemfair.__getattr__, itemfair._HOMES)), Saved.save],
+    [
+        *filter(inspect.isfunction, map(itemfair.__getattr__, itemfair._HOMES)),
+        itemfair.DifResult.save,
+    ],
     ids=lambda function: function.__name__,
 )
 def test_the_reference_has_every_option_of_a_function(function):

@@ -1,4 +1,3 @@
-import inspect
 import io
 import json
 import pickle
@@ -8,7 +7,6 @@ import pytest
 from detection.dif_cases import simulated, study_of
 
 import itemfair
-from itemfair.cli import dif as command
 from itemfair.cli import main
 
 COLUMNS = (
@@ -32,7 +30,7 @@ def test_names_stay_text(tmp_path):
     study = simulated(n_items=4)
     names = ["=SUM(A1)", "<script>", r"$\nosuch_1$", "[red]x"]
     result = itemfair.dif(study_of(study.responses, study.is_focal, names), method="mh")
-    assert all(name in repr(result) for name in names)
+    assert all(name in str(result) for name in names)
     assert "<script>" not in result._repr_html_()
     assert pl.read_csv(result.save(tmp_path) / "items.csv")["item"][0] == "'=SUM(A1)"
     for figure in (result.plot(), result.plot(names[2])):
@@ -44,18 +42,13 @@ def test_a_frame_in_place_of_a_study_is_refused():
         itemfair.dif(simulated().to_frame())
 
 
-def test_the_command_has_every_option_of_the_library():
-    library, typed = (set(inspect.signature(f).parameters) for f in (itemfair.dif, command.dif))
-    assert typed - {"file", "out", "output", "save_spec"} == library
-
-
 def test_the_command_gives_the_librarys_result_and_refuses_cleanly(tmp_path, capsys):
     study = simulated(biased=2)
     study.to_frame().write_csv(tmp_path / "data.csv")
     arguments = ["dif", str(tmp_path / "data.csv"), "--items", "Q*", "--group", "group"]
     arguments += ["--focal", "focal", "--method", "logistic", "--anchors", "Q1,Q2,Q5:Q9"]
     assert main([*arguments, "--index", "ua", "--out", str(tmp_path / "out")]) == 2
-    assert "no option index" in capsys.readouterr().err
+    assert "no option --index" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
 
     assert main([*arguments, "--test", "uniform", "--out", str(tmp_path / "out")]) == 0

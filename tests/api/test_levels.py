@@ -37,7 +37,7 @@ def test_small_biases_add_up_in_a_bundle(study):
     assert second["verdict"] == "impact"
     own = result.table.filter(pl.col("item").is_in(fair))
     assert second["raw_effect"] == pytest.approx(own["raw_effect"].sum())
-    assert "slanted" in repr(result)
+    assert "slanted" in str(result)
 
 
 def test_fair_bundles_are_flagged_at_about_the_level_despite_impact():

@@ -8,7 +8,7 @@ from helpers import assert_same_numbers, reload
 import itemfair
 from itemfair import InputError
 from itemfair.cli import main
-from itemfair.detection.combine import omnibus_table
+from itemfair.results.tables import simes_table
 
 FOCAL = ["<b>", "other"]
 
@@ -30,12 +30,12 @@ def test_each_focal_group_gets_the_result_of_its_own_comparison(frame, verb):
         alone = verb(reload(frame, reference="reference", focal=label)).table
         assert_same_numbers(result.table.filter(focal=label).drop("focal"), alone)
     assert result.omnibus.filter("flagged")["item"].to_list() == ["Q1"]
-    assert "on 1 of 10 items" in repr(result)
+    assert "on 1 of 10 items" in str(result)
 
 
 def test_the_omnibus_is_simes_test_and_never_clears_a_half_tested_item():
     p_values = {"a": pl.Series([0.04, 0.01, 0.5, None]), "b": pl.Series([0.045, 0.9, None, None])}
-    table = omnibus_table(p_values, pl.Series(list("wxyz")), "none", 0.05)
+    table = simes_table(list(p_values.values()), pl.Series(list("wxyz")), "none", 0.05)
     assert table["p"].to_list() == [0.045, 0.02, 0.5, None]
     assert table["flagged"].to_list() == [True, True, None, None]
 
@@ -61,7 +61,7 @@ def test_several_methods_give_one_table_of_agreement(frame, tmp_path):
     assert result.table["n_flagged", "agree", "favours"].row(0) == (3, True, "reference")
     flags = result.table["latent_flagged", "mh_flagged", "logistic_flagged"].to_numpy()
     assert result.table["agree"].to_list() == (flags.all(axis=1) | ~flags.any(axis=1)).tolist()
-    assert "Flagged by every method: Q1" in repr(result)
+    assert "Flagged by every method: Q1" in str(result)
     assert (result.save(tmp_path, report=False) / "2-mh-items.csv").exists()
 
 
@@ -70,8 +70,38 @@ def test_an_option_that_none_of_the_methods_takes_is_refused(frame):
         itemfair.dif(
             reload(frame, reference="reference", focal="other"), method="mh,latent", index="ua"
         )
-    with pytest.raises(InputError, match="Name one focal group, or one method"):
-        itemfair.dif(reload(frame, reference="reference", focal=FOCAL), method="mh,latent")
+
+
+def test_groups_and_methods_cross_in_one_long_table(frame, tmp_path):
+    study = reload(frame, reference="reference", focal=FOCAL)
+    result = itemfair.dif(study, method="mh,gmh")
+    assert type(result) is type(result["mh"]) is type(result["other"]["mh"]) is itemfair.DifResult
+    assert result.long_table.select("focal", "method", "item").n_unique() == 40
+    assert result.history.columns[:2] == ["focal", "method"]
+    for method in ("mh", "gmh"):
+        alone = itemfair.dif(study, method=method)
+        assert result[method].table.equals(alone.table)
+        assert result[method].omnibus.select(alone.omnibus.columns).equals(alone.omnibus)
+    for label, part in result.results.items():
+        pair = itemfair.dif(study.comparison(label), method="mh,gmh")
+        assert part.table.equals(pair.table)
+        assert result.table.filter(focal=label).drop("focal").equals(pair.table)
+        assert part.study.focal == label
+    assert (result.save(tmp_path) / "4-other-gmh-report.html").exists()
+
+
+def test_what_belongs_to_one_comparison_is_never_taken_from_the_first(frame):
+    study = reload(frame, reference="reference", focal=FOCAL)
+    result = itemfair.analyze(study)
+    for name in ("anchors", "sentences", "settings", "test_level", "matching"):
+        with pytest.raises(InputError, match=r"result\['<b>'\]"):
+            getattr(result, name)
+        assert getattr(result["other"], name)
+    with pytest.raises(InputError, match="several focal groups"):
+        _ = study.focal
+    with pytest.raises(KeyError, match="no focal group or method"):
+        result["reference"]
+    assert {each.values["focal"] for each in result.notices if each.code == "purified"} == {*FOCAL}
 
 
 def test_a_criterion_without_p_values_is_refused_for_several_groups(frame):

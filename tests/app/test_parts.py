@@ -9,7 +9,6 @@ import xlsxwriter
 
 import itemfair
 from itemfair.app import fields
-from itemfair.app.faults import field_at_fault, in_form_words
 from itemfair.app.suggest import as_ranges, design_preset, item_sets
 from itemfair.app.uploads import keep
 from itemfair.app.worker import Worker
@@ -41,8 +40,8 @@ def test_a_message_of_the_library_finds_its_field(options, field, words):
     frame = pl.DataFrame(columns | {f"Q{k}": [0, 0, 1] * 20 for k in (1, 2, 3)})
     with pytest.raises(itemfair.InputError) as caught:
         itemfair.load(frame, items="Q*", group="g", focal=1, **options)
-    assert field_at_fault(str(caught.value), fields.FIELDS) == field
-    assert words in in_form_words(str(caught.value))
+    assert fields.field_at_fault(caught.value, fields.FIELDS) == field
+    assert words in caught.value.words(fields.as_label)
 
 
 def test_a_workbook_is_previewed_and_its_items_are_suggested(tmp_path):

@@ -7,7 +7,10 @@ from helpers import assert_same_numbers, reload, shuffled
 
 import itemfair
 from itemfair import InputError
-from itemfair.attribution.verdicts import EXPLAINED, UNCONFIRMED
+from itemfair.detection.detect import detect
+
+EXPLAINED = "DIF, but no bias once the groups are balanced"
+UNCONFIRMED = "DIF that the balanced comparison neither confirms as bias nor rules out"
 
 
 def with_copies(seed, n_people=4_000):
@@ -114,7 +117,7 @@ def test_anchors_are_not_blamed_when_a_group_is_too_small_to_test():
 
 
 def test_the_likelihood_ratio_equals_the_wald_statistic_where_the_surface_is_quadratic():
-    tests = itemfair.dif(itemfair.simulate(20_000, 10, biased=1, bias=0.2, seed=7)).tests
+    tests = detect(itemfair.simulate(20_000, 10, biased=1, bias=0.2, seed=7), "latent", {}).tests
     item = np.abs(tests.comparison.uniform).argmax()
     contrast, estimate = tests.comparison.uniform_contrasts[item], tests.comparison.uniform[item]
     assert tests.linker.fit.ratio_to_wald(contrast, estimate) == pytest.approx(1, abs=0.02)

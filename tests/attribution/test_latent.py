@@ -5,6 +5,8 @@ from helpers import assert_same_numbers, reload, shuffled
 
 import itemfair
 from itemfair import InputError
+from itemfair.attribution import latent
+from itemfair.attribution.request import Request
 from itemfair.simulation.validation import run_grid
 
 
@@ -55,7 +57,7 @@ def test_the_test_level_splits_the_gap(study, result):
         found = getattr(level, part)
         assert abs(found.estimate - study.truth[f"{part}_effect"].sum()) < 3 * found.se
     assert level.unsigned_dtf == pytest.approx(abs(level.bias.estimate), rel=0.1)
-    assert "cannot be told from impact" in " ".join(repr(result).split())
+    assert "cannot be told from impact" in " ".join(str(result).split())
 
 
 def test_pass_rates_with_and_without_the_biased_items(study, result):
@@ -201,9 +203,9 @@ def test_no_item_of_a_large_sparse_pool_takes_over_the_link(shared):
         categorical="BSDGEDUP",
         replicates="timss",
     )
+    tests = latent.attribute(study, itemfair.match(study).design, Request()).bias_tests
+    assert np.abs(tests.comparison.uniform_contrasts[:, :201] - np.eye(201)).max() < 0.1
     result = itemfair.analyze(study)
-    pulls = np.abs(result.bias_tests.comparison.uniform_contrasts[:, :201] - np.eye(201))
-    assert pulls.max() < 0.1
     assert abs(result.test_level.bias.estimate) < 3 * result.test_level.bias.se
 
 

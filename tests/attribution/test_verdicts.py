@@ -130,7 +130,7 @@ def test_a_tiny_group_gives_unbalanced(procedure):
 def test_a_caliper_that_matches_nobody_gives_unbalanced(procedure):
     result = itemfair.analyze(itemfair.simulate(200, 6, seed=5), procedure=procedure, caliper=0)
     assert set(result.table["verdict"]) == {"unbalanced"}
-    assert "unbalanced" in repr(result)
+    assert "unbalanced" in str(result)
 
 
 @both

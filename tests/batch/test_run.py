@@ -177,8 +177,8 @@ def test_an_interruption_gives_the_status_130(tmp_path, monkeypatch, capsys):
         raise KeyboardInterrupt
 
     people().write_csv(tmp_path / "a.csv")
-    monkeypatch.setattr("itemfair.batch.run.run", interrupt)
-    monkeypatch.setattr("itemfair.cli.study_options.StudyOptions.load", interrupt)
+    monkeypatch.setattr("itemfair.batch.run.run_analyses", interrupt)
+    monkeypatch.setattr("itemfair.data.load.read_people", interrupt)
     assert main(["run", str(write_spec(tmp_path))]) == 130
     assert main(["dif", str(tmp_path / "a.csv"), "--items", "Q*", "--group", "group"]) == 130
     assert capsys.readouterr().err.count("Interrupted") == 2

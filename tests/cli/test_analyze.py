@@ -10,7 +10,8 @@ from helpers import assert_same_numbers, reload
 
 import itemfair
 from itemfair.cli import main
-from itemfair.cli.spelling import as_typed
+from itemfair.cli.flags import as_flag
+from itemfair.messages import opt
 
 ROLES = ["--items", "Q*", "--group", "group", "--focal", "focal", "--covariates", "x*"]
 
@@ -34,14 +35,14 @@ def test_the_command_saves_what_the_library_finds(file, tmp_path, capsys, option
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     assert main(["analyze", str(file), *ROLES, *flags, "--no-report", "--out", str(tmp_path)]) == 0
     expected = itemfair.analyze(reload(file), **options)
-    assert repr(expected) in capsys.readouterr().out
+    assert str(expected) in capsys.readouterr().out
     saved = pl.read_csv(tmp_path / "items.csv", schema=expected.table.schema)
     assert_same_numbers(saved.drop("note"), expected.table.drop("note"))
     people = pl.read_csv(tmp_path / "matching.csv")
     assert people["set"].fill_null(-1).to_list() == expected.matching.sets.tolist()
 
     results = json.loads((tmp_path / "results.json").read_text())
-    assert (results["format_version"], results["itemfair_version"]) == (1, itemfair.__version__)
+    assert (results["format_version"], results["itemfair_version"]) == (2, itemfair.__version__)
     assert results["input"]["sha256"] == hashlib.sha256(file.read_bytes()).hexdigest()
     assert all(results["settings"][name] == options[name] for name in options.keys() - {"anchors"})
     assert [row["verdict"] for row in results["items"]] == expected.table["verdict"].to_list()
@@ -118,15 +119,18 @@ def test_real_data_get_verdicts_from_one_command(shared, tmp_path, name):
 @pytest.mark.parametrize(
     ("message", "typed"),
     [
-        ("Use missing={'age': [997, 999]}.", "Use --missing age=997,999."),
-        ("Say so with omitted='blank'.", "Say so with --omitted blank."),
-        ("Name it with id=, or max_focal=2.", "Name it with --id, or --max-focal 2."),
-        ("Try where='school != blank'.", 'Try --where "school != blank".'),
-        ("Item 'key=1' and valid=2.", "Item 'key=1' and valid=2."),
+        (f"Use {opt('missing', {'age': [997, 999]})}.", "Use --missing age=997,999."),
+        (f"Say so with {opt('omitted', 'blank')}.", "Say so with --omitted blank."),
+        (
+            f"Name it with {opt('id=')}, or {opt('max_focal', 2)}.",
+            "Name it with --id, or --max-focal 2.",
+        ),
+        (f"Try {opt('where', 'school != blank')}.", 'Try --where "school != blank".'),
+        ("Item key=1 and alpha='2'.", "Item key=1 and alpha='2'."),
     ],
 )
 def test_remedies_are_spelled_for_the_command_line(message, typed):
-    assert as_typed(message) == typed
+    assert itemfair.InputError(message, "").words(as_flag) == typed
 
 
 @pytest.mark.parametrize("remedy", [0, 1])

@@ -189,10 +189,11 @@ def test_reading_needs_neither_pandas_nor_pyarrow(frame, tmp_path):
     script = """
 import sys
 sys.modules.update(pandas=None, pyarrow=None)
-import itemfair.cli.study_options as cli
+import itemfair.cli
+assert itemfair.cli.main(["--help"]) == 0
 assert "numpy" not in sys.modules
 for name in sys.argv[1:]:
-    assert cli.StudyOptions(items="Q*", group="sex", focal="F").load(name).n_people == 300
+    assert itemfair.load(name, items="Q*", group="sex", focal="F").n_people == 300
 """
     subprocess.run([sys.executable, "-c", script, *tmp_path.iterdir()], check=True)
 

@@ -1,5 +1,3 @@
-import dataclasses
-import inspect
 import pickle
 from pathlib import Path
 
@@ -9,7 +7,9 @@ import polars as pl
 import pytest
 
 import itemfair
-from itemfair.cli.study_options import StudyOptions
+from itemfair.cli.flags import with_flags
+from itemfair.data.checks.features import Feature, require
+from itemfair.options import described
 
 
 def test_nothing_depends_on_row_order(frame, load, put):
@@ -66,9 +66,10 @@ def test_column_follows_the_people_of_the_study(frame, load, put, tmp_path):
 )
 def test_require_names_what_it_found(feature, first, options, found, frame, load, put):
     study = load(put(frame, "Q2", first), **options)
-    study.require("This test", supports=(feature,))
+    flag = Feature.__members__.get(feature.upper().replace(" ", "_"), Feature.SURVEY_DESIGNS)
+    require(study, "This test", flag)
     with pytest.raises(itemfair.InputError, match=f"This test cannot use {feature}.*{found}"):
-        study.require("This test")
+        require(study, "This test", ~flag)
 
 
 def test_pretest_items_are_tested_but_not_scored(frame, load):
@@ -78,14 +79,12 @@ def test_pretest_items_are_tested_but_not_scored(frame, load):
 
 
 def test_the_command_line_mirrors_load(frame, load, put, assert_same, tmp_path):
-    names = [field.name for field in dataclasses.fields(StudyOptions)]
-    assert ["source", *names] == list(inspect.signature(itemfair.load).parameters)
-
     app = cyclopts.App(result_action="return_value")
 
     @app.default
-    def command(file: Path, *, options: StudyOptions):
-        return options.load(file)
+    @with_flags(described(itemfair.load))
+    def command(file: Path, /, **options):
+        return itemfair.load(file, **options)
 
     frame = put(put(frame, "Q1", -9, 7, None), "age", 999.0)
     frame.write_csv(tmp_path / "a.csv")

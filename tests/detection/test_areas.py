@@ -50,7 +50,7 @@ def test_cutoffs_are_exceeded_by_five_percent_of_plain_draws(comparison, name):
     null = replicate_gaps(comparison, 0)
     _, cutoffs = replication_test(comparison, null, index, comparison.indices[name], 0.05)
     gaps = rng.multivariate_normal([0, 0], null.covariance[3], 6000)
-    reference = null.common[3] - gaps @ null.pull[3].T
+    reference = null.common[3] - gaps @ null.shrinkage[3].T
     d = expit((reference + gaps) @ np.vander(grid, 2).T) - expit(reference @ np.vander(grid, 2).T)
     assert np.mean(abs(index.of(d, index.grid_weights())) > cutoffs[3]) == pytest.approx(
         0.05, abs=0.008
@@ -107,7 +107,7 @@ def test_the_papers_procedure_flags_the_union_of_its_stages():
     assert (table["flagged"] == (table["ua"] > table["cutoff"])).all()
     assert table["cutoff"].n_unique() == 1
     assert table["p"].null_count() == 40
-    assert "mean + 2 SD" in repr(result)
+    assert "mean + 2 SD" in str(result)
 
 
 def test_the_seed_fixes_the_result_and_hardly_matters():

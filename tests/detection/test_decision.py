@@ -37,7 +37,7 @@ def test_a_constant_item_is_untestable_and_changes_no_other(method):
     assert constant["note"].startswith("untestable")
     assert [constant[key] for key in ("p", "flagged", "size", "effect")] == [None] * 4
     assert_allclose(result.table["p_adjusted"][:12], plain.table["p_adjusted"], rtol=1e-3)
-    assert "1 item could not be tested" in " ".join(repr(result).split())
+    assert "1 item could not be tested" in " ".join(str(result).split())
 
 
 def legend(result):

@@ -16,7 +16,7 @@ def test_predicts_the_false_flags_of_mantel_haenszel(impact):
     predicted = np.mean([expected_inflation(study).false_flags for study in studies])
     observed = np.mean([result.table["p"] < 0.05 for result in results])
     assert predicted == pytest.approx(observed, rel=0.4)
-    assert all(("method='latent'" in repr(result)) == bool(impact) for result in results)
+    assert all(("method='latent'" in str(result)) == bool(impact) for result in results)
 
 
 def test_predicts_the_false_flags_on_the_rest_score():
@@ -36,7 +36,7 @@ def test_weights_that_close_the_gap_lift_the_warning():
     study = simulated(6000, 6000, 20, impact=0.6)
     weights = np.exp(-0.6 * study.abilities * study.is_focal)
     assert expected_inflation(study, rest_score=True).likely
-    assert expected_inflation(study, rest_score=True, weights=weights).warning("this") == ""
+    assert expected_inflation(study, rest_score=True, weights=weights).notices("this") == []
 
 
 def test_a_group_that_skips_items_is_not_taken_for_less_able():

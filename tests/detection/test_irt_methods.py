@@ -161,14 +161,16 @@ def test_the_likelihood_ratio_refuses_weights():
 @pytest.mark.parametrize("method", ["latent", "raju"])
 def test_the_recorded_call_runs_again(method):
     result = itemfair.dif(simulated(), method=method)
-    assert itemfair.dif(result.study, **result.call()[1]).table.equals(result.table)
+    assert itemfair.dif(result.study, **result.call(result.comparisons[0])).table.equals(
+        result.table
+    )
 
 
 @pytest.mark.parametrize("method", [*NEW, "areas"])
 def test_a_gap_that_guessing_would_turn_into_dif_is_named(method):
     def warned(impact, **options):
         study = simulated(1500, 1500, 10, impact=impact, guessing=0.2)
-        return "can be guessed" in repr(itemfair.dif(study, method=method, **options))
+        return "can be guessed" in str(itemfair.dif(study, method=method, **options))
 
     assert warned(-1.0)
     assert not warned(-0.2)

@@ -9,6 +9,7 @@ from detection.dif_cases import row, simulated, study_of, study_of_strata
 from numpy.testing import assert_allclose
 
 import itemfair
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import SurveyDesign
 from itemfair.detection.methods import find_method
 from itemfair.stats import newton
@@ -18,11 +19,9 @@ DIRECTED = [method for method in METHODS if method != "breslow-day"]
 
 
 def taking(feature):
-    return [
-        name
-        for name in METHODS
-        if feature in find_method(name).supports + find_method(name).options
-    ]
+    if isinstance(feature, str):
+        return [name for name in METHODS if feature in find_method(name).options]
+    return [name for name in METHODS if feature in find_method(name).supports]
 
 
 def with_answers(study, responses):
@@ -96,9 +95,9 @@ def test_booklets_that_divide_the_groups_are_matched_across():
 @pytest.mark.parametrize("method", METHODS)
 def test_the_order_of_rows_items_and_groups_does_not_matter(method):
     rng, supports = np.random.default_rng(0), find_method(method).supports
-    study = simulated(biased=2, categories=3 if "ordinal items" in supports else 2)
+    study = simulated(biased=2, categories=3 if Feature.ORDINAL_ITEMS in supports else 2)
     responses = study.responses.astype(float)
-    responses[rng.random(responses.shape) < 0.1 * ("missing answers" in supports)] = np.nan
+    responses[rng.random(responses.shape) < 0.1 * (Feature.MISSING_ANSWERS in supports)] = np.nan
     rows, columns = rng.permutation(1000), rng.permutation(12)
     one, shuffled, swapped = (
         itemfair.dif(each, method=method, purify="none").table
@@ -137,7 +136,7 @@ def test_constant_and_pretest_items_change_no_other(method):
     assert_allclose(result.table["p"][:11], p_values(recoded, method), atol=1e-7)
 
 
-@pytest.mark.parametrize("method", taking("missing answers"))
+@pytest.mark.parametrize("method", taking(Feature.MISSING_ANSWERS))
 def test_an_item_that_one_group_never_had_is_untestable_and_out_of_the_score(method):
     study = simulated(biased=2)
     responses = study.responses.copy()
@@ -173,7 +172,7 @@ def test_a_category_that_one_group_lacks_keeps_its_place(method):
         assert found["effect"] == pytest.approx(0.3 / 3)
 
 
-@pytest.mark.parametrize("method", taking("ordinal items"))
+@pytest.mark.parametrize("method", taking(Feature.ORDINAL_ITEMS))
 def test_sixty_focal_people_and_sparse_categories(method):
     study = simulated(300, 60, categories=5, impact=-1)
     responses = study.responses.copy()
@@ -201,7 +200,7 @@ def test_separation_is_flagged_or_named_and_never_cleared(method, weighted):
     responses = study.responses.copy()
     responses[:, 0] = study.is_focal | (rng.random(240) < 0.6)
     study = with_answers(study, responses)
-    if weighted and method in taking("weights"):
+    if weighted and method in taking(Feature.SURVEY_DESIGNS):
         study = replace(
             study, design=SurveyDesign(rng.uniform(1, 2, 240), None, np.arange(240) % 40)
         )
@@ -253,7 +252,7 @@ def test_copies_of_a_person_in_one_cluster_add_no_evidence(method):
     assert_allclose(one["statistic"], other["statistic"], rtol=0.06)
 
 
-@pytest.mark.parametrize("method", taking("weights"))
+@pytest.mark.parametrize("method", taking(Feature.SURVEY_DESIGNS))
 def test_the_unit_of_the_weights_does_not_matter(method):
     study = simulated(schools=30)
     scaled = replace(study, design=replace(study.design, weights=500 * study.design.weights))
@@ -268,7 +267,9 @@ def test_what_a_method_cannot_use_is_refused_by_name(method):
         "missing answers": simulated(booklets=3),
         "ordinal items": simulated(categories=3),
     }.items():
-        if method in taking(feature):
+        if method in taking(
+            Feature[feature.replace("weights", "survey designs").upper().replace(" ", "_")]
+        ):
             assert not np.isnan(p_values(unfit, method)).any()
         else:
             with pytest.raises(itemfair.InputError, match=f"cannot use {feature}"):

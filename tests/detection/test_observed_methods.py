@@ -138,7 +138,7 @@ def test_a_continuous_score_uses_everyone(method):
     result = itemfair.dif(scored, method=method, score="ability", alpha=0.001)
     assert result.table["flagged"].to_list() == study.truth["biased"].to_list()
     assert any("bands" in remark for remark in result.remarks) == (method == "mh")
-    assert result.curves.axis == "ability"
+    assert result.comparisons[0].figures.profiles.axis == "ability"
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -72,7 +72,7 @@ def test_gmh_agrees_with_mantelhaen_test_for_two_groups_and_three():
         assert_allclose(table.select("statistic", "df").to_numpy().T, R[name], atol=1e-7)
     assert (table["n_reference"] + table["n_focal"] == FRAME.height).all()
     assert several[2].table["df"].to_list() == R["gmh"][1]
-    assert "omnibus" in repr(several)
+    assert "omnibus" in str(several)
 
 
 def test_sibtest_agrees_with_mirt():

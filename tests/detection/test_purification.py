@@ -81,7 +81,7 @@ def test_restless_tests_settle_because_an_item_that_leaves_twice_stays_out():
 
     endless = purify(noisy, np.ones(100, dtype=bool))
     assert (endless.ending, endless.wandering) == ("cap", True)
-    assert "max_rounds" not in describe_purification(list(map(str, range(100))), endless)
+    assert "max_rounds" not in describe_purification(list(map(str, range(100))), endless)[0].text
     outcome = purify(noisy, np.ones(100, dtype=bool), restless=True)
     assert outcome.ending != "cap"
     assert outcome.anchors[40:].all()

@@ -18,7 +18,7 @@ def outcomes(work, tasks, failures=None, **execution):
 
 def test_outcomes_come_in_order_and_alike_for_any_number_of_workers():
     alone, shared = (outcomes(draw, range(12), workers=n) for n in (1, 2))
-    assert repr(alone) == repr(shared)
+    assert str(alone) == str(shared)
     assert [total for total, _ in alone] == pytest.approx([draw(k)[0] for k in range(12)])
 
 

@@ -136,7 +136,7 @@ def test_a_failed_fit_warns_and_gives_no_estimate_for_the_items_at_fault():
     answers = np.column_stack([ANSWERS, ANSWERS[:, 0]])
     with pytest.warns(UserWarning, match="did not converge.*item1, item7"):
         result = itemfair.calibrate(answers)
-    assert "NOT CONVERGED" in repr(result)
+    assert "NOT CONVERGED" in str(result)
     assert result.table["slope"].is_null().arg_true().to_list() == [0, 6]
     assert result.table["note"].str.contains("did not converge").all()
     rasch = itemfair.calibrate(answers, model="rasch")
@@ -177,7 +177,7 @@ def test_names_stay_text_in_print_and_plot():
     groups = np.where(HALVES == "boys", r"_$\bad$", "girls")
     frame = pl.DataFrame(ANSWERS, schema=names, orient="row")
     result = itemfair.calibrate(frame, groups=groups, free_items="item3")
-    assert "[bold]x" in repr(result)
+    assert "[bold]x" in str(result)
     figure = result.plot()
     figure.savefig(io.BytesIO(), format="png", dpi=30)
     assert [axes.get_title() for axes in figure.axes] == names

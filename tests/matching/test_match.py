@@ -140,21 +140,21 @@ def test_exact_blocks_count_the_unmatched_and_keep_input_order(frame):
     assert np.flatnonzero(sets == -1).tolist() == [1, 2, 3]
     assert np.isnan(result.propensity).nonzero()[0].tolist() == [1]
     assert result.overlap.without_counterpart == (2, 0)
-    assert "without a counterpart: 2 people" in " ".join(repr(result).split())
+    assert "without a counterpart: 2 people" in " ".join(str(result).split())
 
 
 def test_constant_and_repeated_covariates_are_named_and_change_nothing(frame):
     changed = frame.with_columns(x4=7, x5=2 * pl.col("x1") - pl.col("x3"))
     result = itemfair.match(reload(changed))
     np.testing.assert_allclose(result.propensity, itemfair.match(reload(frame)).propensity)
-    assert "x4 is the same for everyone" in result.design.notes[0]
-    assert "x5 repeats x1 and x3" in result.design.notes[1]
+    assert "x4 is the same for everyone" in result.outcome.notices[0].text
+    assert "x5 repeats x1 and x3" in result.outcome.notices[1].text
 
 
 def test_a_category_of_one_group_is_named_and_the_rest_is_analysed(frame):
     only = (pl.col("group") == "reference") & (pl.col("x2") < -0.5)
     result = itemfair.match(reload(frame.with_columns(x4=pl.when(only).then(1).otherwise(0))))
-    assert "x4" in result.design.notes[0]
+    assert "x4" in result.outcome.notices[0].text
     assert not result.problems
 
 

@@ -113,6 +113,6 @@ def test_a_formula_after_a_semicolon_becomes_text(tmp_path):
 
 def test_results_are_strict_json(tmp_path):
     content = {"table": pl.DataFrame({"x": [np.nan, -np.inf]}), "n": np.int64(3)}
-    results_writer("dif", None, {"alpha": 0.05}, content)(tmp_path / "results.json")
+    results_writer("dif", {"alpha": 0.05}, content)(tmp_path / "results.json")
     saved = json.loads((tmp_path / "results.json").read_text(), parse_constant=pytest.fail)
     assert (saved["table"], saved["n"]) == ([{"x": None}, {"x": "-inf"}], 3)

@@ -22,6 +22,7 @@ import itemfair
 from itemfair import InputError
 from itemfair.cli import main
 from itemfair.detection.methods import METHODS, find_method
+from itemfair.report.text.methods import describe_analysis
 from itemfair.report.text.phrases import printable
 
 DATA_FILES = {".itemfair.json", "items.csv", "balance.csv", "matching.csv", "results.json"}
@@ -175,8 +176,8 @@ def test_every_method_gets_a_report_with_its_own_words(method, tmp_path):
 
 def test_the_methods_paragraph_follows_the_settings():
     options = {"procedure": "wu2017", "adjust": "holm", "alpha": 0.01, "max_reference": 40}
-    methods = itemfair.analyze(analysed().study, **options).document().methods
-    usual = analysed().document().methods
+    methods = describe_analysis(itemfair.analyze(analysed().study, **options).comparisons[0])
+    usual = describe_analysis(analysed().comparisons[0])
     for words in ("conditional logistic", "Holm, 1979", "was .01", "at most 40 reference"):
         assert words in methods.text
         assert words not in usual.text
@@ -187,8 +188,8 @@ def test_the_methods_paragraph_follows_the_settings():
 def test_coded_groups_are_named_with_their_column_except_in_the_table():
     frame = frame_of().with_columns(sex=1 + (pl.col("group") == "focal"))
     result = itemfair.analyze(study_of(frame, group="sex", focal=2))
-    assert "favours sex 1" in repr(result)
-    assert "favours 1" not in repr(result) + "".join(result.sentences.values())
+    assert "favours sex 1" in str(result)
+    assert "favours 1" not in str(result) + "".join(result.sentences.values())
     assert "1" in result.table["favours"]
     assert [text.get_text() for text in result.plot("Q1").legends[0].texts] == ["sex 1", "sex 2"]
 

@@ -8,8 +8,8 @@ from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
 import itemfair
-from itemfair.detection.profiles import item_profiles, option_shares, total_curves
-from itemfair.matching.histograms import propensity_histograms
+from itemfair.detection.detect import detect
+from itemfair.detection.profiles import option_shares
 
 
 def test_latent_curves_and_observed_means_follow_the_true_curves():
@@ -29,7 +29,8 @@ def test_latent_curves_and_observed_means_follow_the_true_curves():
     frame = pl.DataFrame(scores | {"group": focal})
     frame = frame.with_columns(Q2=pl.when(pl.int_range(pl.len()) % 3 > 0).then("Q2"))
     result = itemfair.dif(study_of(frame, focal=1, covariates=None))
-    profiles = item_profiles(result.study, result.curves, result.tests)
+    figures = result.comparisons[0].figures
+    profiles = figures.profiles
 
     middle = slice(2, -2)
     for item, group in np.ndindex(12, 2):
@@ -37,17 +38,17 @@ def test_latent_curves_and_observed_means_follow_the_true_curves():
         assert profiles.lines[item, group] == pytest.approx(truth, abs=0.045)
         places_seen, means = (part[item, group, middle] for part in profiles.dots)
         assert means == pytest.approx(expected(item, places_seen, group), abs=0.045)
-    totals, n_items = total_curves(result.study, profiles)
+    totals, n_items = figures.totals, figures.n_summed
     truth = sum(expected(item, profiles.points, 1) for item in range(n_items))
     assert totals[1] == pytest.approx(truth, abs=0.15)
 
 
 def test_latent_bands_part_where_the_uniform_test_says_so():
-    result = itemfair.dif(study_of(frame_of(2_000, 20, biased=8, bias=0.4)))
-    profiles = item_profiles(result.study, result.curves, result.tests)
+    result, tests = detect(study_of(frame_of(2_000, 20, biased=8, bias=0.4)), "latent", {})
+    profiles = result.figures.profiles
     low, high = profiles.bands
     room = np.maximum(low[:, 0] - high[:, 1], low[:, 1] - high[:, 0])
-    centres = result.tests.linker.centres
+    centres = tests.linker.centres
     apart = [np.interp(at, profiles.points, row) > 0 for at, row in zip(centres, room, strict=True)]
     assert 0 < sum(apart) < 20
     assert apart == (result.table["uniform_p"] < 0.05).to_list()
@@ -56,7 +57,7 @@ def test_latent_bands_part_where_the_uniform_test_says_so():
 def test_observed_means_and_bands_are_the_counts_and_wilsons_interval():
     study = study_of(frame_of(n_items=8))
     result = itemfair.dif(study, method="mh", purify="none")
-    profiles = item_profiles(study, result.curves, result.tests)
+    profiles = result.comparisons[0].figures.profiles
     answers = study.responses[(study.responses.sum(axis=1) == 4) & study.is_focal, 2]
     assert profiles.lines[2, 1, 4] == pytest.approx(answers.mean())
     interval = proportion_confint(answers.sum(), len(answers), method="wilson")
@@ -77,8 +78,8 @@ def test_option_shares_are_weighted_and_hide_a_rare_answer():
 
 
 def test_propensity_histograms_are_numpys():
-    study, design = analysed().study, analysed().design
-    edges, shares = propensity_histograms(study, design)
+    study, design = analysed().study, analysed().matching.design
+    edges, shares = design.balance.histograms
     scores, weights = design.propensity[study.is_focal], design.overlap_weights[study.is_focal]
     for stage, each in zip(shares, (np.ones(len(scores)), weights), strict=True):
         assert stage[1] == pytest.approx(np.histogram(scores, edges, weights=each / each.sum())[0])

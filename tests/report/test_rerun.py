@@ -1,14 +1,17 @@
 import shlex
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
-from report.report_cases import Page, frame_of, study_of
+from report.report_cases import Page, analysed, frame_of, study_of
 
 import itemfair
+from itemfair.api.results.item_result import describe_run
 from itemfair.cli import main
+from itemfair.options import Option
 from itemfair.storage.rerun import Run, command_line, python_code
 
 AWKWARD = ["a b", "it's", 'say "x"', "$(echo 1)", "`echo 1`", "Q*", "a;b", "!1", "back\\", "-1", ""]
@@ -59,10 +62,15 @@ def test_the_reports_command_and_python_give_the_same_items(verb, settings, tmp_
     assert scope["result"].table.equals(result.table)
 
 
+def run_on(file, options):
+    study = replace(analysed().data, name=file, is_file=True, options=options)
+    return Run("dif", study, {}, {}, {name: Option(name=name, kind="text") for name in options})
+
+
 @pytest.mark.skipif(shutil.which("sh") is None, reason="there is no POSIX shell")
 def test_a_shell_reads_every_value_as_it_stands():
     options = {f"o{k}": text for k, text in enumerate(AWKWARD)}
-    command = command_line(Run("dif", "-my file.csv", options, {}, {}))
+    command = command_line(run_on("-my file.csv", options))
     echo = command.replace("itemfair", r"printf '%s\n'", 1)
     words = subprocess.run(["sh", "-c", echo], capture_output=True, text=True).stdout.splitlines()
     typed = [
@@ -77,10 +85,9 @@ def test_what_cannot_be_typed_has_only_python():
     frame = frame_of()
     sets = np.arange(frame.height) // 50
     result = itemfair.analyze(study_of(frame), sets=sets)
-    verb, settings = result.call()
-    run = Run.of(verb, result.study.source, settings)
+    run = describe_run("analyze", result.data, result.call(result.comparisons[0]), {})
     assert command_line(run) is None
     code = python_code(run).replace("result.save", "print")
     exec(code, scope := {"data": frame, "sets": sets})
     assert scope["result"].table.equals(result.table)
-    assert command_line(Run("dif", "a.csv", {"items": ["a,b", "c"]}, {}, {})) is None
+    assert command_line(run_on("a.csv", {"items": ["a,b", "c"]})) is None

@@ -37,7 +37,7 @@ def test_the_study_flags_what_dif_flags():
 def test_tables_give_means_and_errors_beside_the_papers_cells():
     counts = np.zeros((2, 24, 7, 2, 2), dtype=int)
     counts[:, 19, 4, 0] = [[10, 1], [14, 3]]
-    tables = summarise([Replication(np.zeros((6, 3)), each) for each in counts], 0)
+    tables = summarise([Replication(np.zeros((6, 3)), each) for each in counts])
     cell = tables.table2.filter(n_focal=300, bias="moderate", percent_biased=40, index="wssos")
     figures = cell.select(
         "stage_1", "stage_2", "total", "total_error", "published", "published_stage_2"

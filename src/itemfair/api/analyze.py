@@ -1,118 +1,100 @@
 """`itemfair.analyze`: DIF, bias or impact, one verdict an item."""
 
-from dataclasses import asdict
-from inspect import signature
-from typing import Any, Unpack
+from typing import Annotated, Literal, Unpack
 
-from itemfair.api.match import MatchResult
-from itemfair.api.saving import Reported
-from itemfair.api.several import for_each_focal_group
-from itemfair.attribution.attribute import Attribution, attribute
-from itemfair.data.names import Bundles, Names
-from itemfair.data.study import Study, check_study
-from itemfair.matching.options import BalanceKeywords, BalanceOptions
-from itemfair.report.blocks import as_html
-from itemfair.report.document import Report
-from itemfair.report.formats.terminal import as_text
-from itemfair.report.text import analysis as words
-from itemfair.storage.files import csv_writer, optional_csv, results_writer
-from itemfair.storage.folder import Writer
+import itemfair
+from itemfair.api.comparing import (
+    LEVEL,
+    Adjust,
+    Anchors,
+    ItemBundles,
+    check_study,
+    for_each_focal_group,
+)
+from itemfair.matching.options import BalanceOptions
+from itemfair.options import BALANCING, TESTING, Option, public
 
-FILES = ("items.csv", "balance.csv", "matching.csv", "results.json")
+_PROCEDURES = {"latent": "Latent test (recommended)", "wu2017": "The equations of Wu et al. (2017)"}
 
 
-class AnalysisResult(Attribution, Reported):
-    """The outcome of `analyze`: `.table`, `.summary`, `.test_level`, `.matching`, `.remarks`."""
-
-    @property
-    def matching(self) -> MatchResult:
-        return MatchResult(self.study, self.design)
-
-    @property
-    def sentences(self) -> dict[str, str]:
-        """What was found on each item, in words."""
-        return words.item_sentences(self)
-
-    def data_files(self) -> dict[str, Writer]:
-        content = {
-            "headline": words.headline(self),
-            "remarks": self.remarks,
-            "summary": self.summary,
-            "test_level": self.test_level and asdict(self.test_level),
-            "anchors": self.anchors,
-            "anchors_in_doubt": self.anchors_in_doubt,
-            "overlap": asdict(self.design.overlap),
-            "balance_problems": self.design.problems,
-            "balance": self.design.table,
-            "items": self.table,
-            "bundles": self.bundles,
-            "history": self.history,
-        }
-        writers = (
-            csv_writer(self.table),
-            csv_writer(self.design.table),
-            csv_writer(self.matching.people),
-            results_writer("analyze", self.study, self.settings, content),
-        )
-        return dict(zip(FILES, writers, strict=True)) | optional_csv("bundles.csv", self.bundles)
-
-    def document(self) -> Report:
-        from itemfair.report.analysis_report import analysis_report
-
-        return analysis_report(self)
-
-    def call(self) -> tuple[str, dict[str, Any]]:
-        taken = {*signature(analyze).parameters, *BalanceKeywords.__annotations__}
-        return "analyze", {name: value for name, value in self.settings.items() if name in taken}
-
-    def __repr__(self) -> str:
-        return as_text(words.blocks(self))
-
-    def _repr_html_(self) -> str:
-        return as_html(words.blocks(self))
-
-
+@public
 def analyze(
-    study: Study,
+    study: "itemfair.Study",
     *,
-    procedure: str = "latent",
-    anchors: Names | None = None,
-    adjust: str | None = None,
-    alpha: float = 0.05,
-    cut_score: float | None = None,
-    bundles: Bundles | None = None,
-    **balance: Unpack[BalanceKeywords],
-) -> Any:
+    procedure: Annotated[
+        Literal["latent", "wu2017"], Option(BALANCING, choices=_PROCEDURES)
+    ] = "latent",
+    alpha: Annotated[float, LEVEL] = 0.05,
+    adjust: Adjust = None,
+    anchors: Anchors = None,
+    cut_score: Annotated[float | None, Option(TESTING, "Pass mark")] = None,
+    bundles: ItemBundles = None,
+    **balance: Unpack[BalanceOptions],
+) -> "itemfair.AnalysisResult":
     """Balance the groups, test each item for bias, and test the unbiased ones for impact.
 
-    Args:
-        study: What `itemfair.load` or `itemfair.simulate` returned, with covariates.
-        procedure: "latent", or "wu2017" for the equations of Wu et al. (2017).
-        anchors: Items known to be fair. Without them the latent procedure finds its own.
-        adjust: "bh" (Benjamini-Hochberg), "holm" or "none"; "bh" for latent, "none" for wu2017.
-        alpha: The level for the adjusted p-values.
-        cut_score: The lowest passing total, for pass rates with and without the biased items.
-        bundles: Groups of items to give a verdict on as well: {"algebra": "Q1:Q5"}.
-        balance: The options of `itemfair.match`, among them `sets` for ready matched sets.
+    Parameters
+    ----------
+    study : Study
+        What `load` or `simulate` returned, with covariates.
+    procedure : {"latent", "wu2017"}, default "latent"
+        The latent test, or the equations of Wu et al. (2017).
+    alpha : float, default 0.05
+        The level for adjusted p-values.
+    adjust : {"bh", "holm", "none"}, optional
+        By default bh (Benjamini-Hochberg), but none for wu2017.
+    anchors : str or list of str, optional
+        Items known to be fair. Without them, the latent procedure finds its own.
+    cut_score : float, optional
+        The lowest passing total, for pass rates with and without the biased items.
+    bundles : dict or list of str, optional
+        Groups of items to give a verdict on as well, each as algebra=Q1:Q5.
 
-    Returns:
-        An `AnalysisResult`, or with several focal groups a `GroupsResult` that holds one for each.
+        A dictionary has each bundle's items by its name.
+    **balance
+        The options of `match`.
+
+    Returns
+    -------
+    AnalysisResult
         A positive effect favours the focal group.
+
+    Raises
+    ------
+    InputError
+        If the procedure cannot honour an option, or a feature of the study.
+
+    See Also
+    --------
+    dif : DIF alone, which needs no covariates.
+
+    References
+    ----------
+    .. [1] Wu, A. D., Liu, Y., Stone, J. E., Zou, D., and Zumbo, B. D. (2017). Is difference in
+       measurement outcome between groups differential responding, bias or disparity? Frontiers in
+       Education, 2, 39.
+
+    Examples
+    --------
+    >>> import itemfair
+    >>> study = itemfair.simulate(3000, 10, biased=1, bias=1.5, seed=1)
+    >>> found = itemfair.analyze(study).table.filter(verdict="biased")
+    >>> found["item"].to_list() == study.truth.filter("biased")["item"].to_list()
+    True
     """
+    from itemfair.attribution.attribute import attribute
+    from itemfair.attribution.request import Request
+    from itemfair.detection.latent.bundles import bundle_members
+    from itemfair.results.study import StudySummary
+    from itemfair.results.tables import omnibus
+
     check_study("analyze", study)
-
-    def compare(pair: Study) -> AnalysisResult:
-        found = attribute(
-            pair,
-            options,
-            procedure=procedure,
-            anchors=anchors,
-            adjust=adjust,
-            alpha=alpha,
-            cut_score=cut_score,
-            bundles=bundles,
-        )
-        return AnalysisResult(**vars(found))
-
-    options = BalanceOptions(**balance)
-    return compare(study) if len(study.labels) == 2 else for_each_focal_group(study, compare)
+    members = None if bundles is None else bundle_members(study, bundles)
+    request = Request(procedure, anchors, adjust, alpha, cut_score, members)
+    found = for_each_focal_group(study, lambda pair: attribute(pair, request, balance))
+    comparisons = tuple(comparison for comparison, _ in found)
+    matchings = {matching.study.focal: matching for _, matching in found}
+    over_groups = omnibus(comparisons, {})
+    return itemfair.AnalysisResult(
+        comparisons, StudySummary.of(study), over_groups, study, matchings=matchings
+    )

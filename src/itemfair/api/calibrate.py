@@ -3,11 +3,12 @@
 import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
 import polars as pl
 
+from itemfair.api.results.base import Result
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.names import Names, counted, listing, people, select
 from itemfair.data.study import MISSING, Study
@@ -19,9 +20,14 @@ from itemfair.irt.models import MODELS, ORDINAL_MODELS, Priors
 from itemfair.irt.sandwich import design_covariance, is_complex
 from itemfair.irt.scoring import score_abilities
 from itemfair.irt.summary import item_columns, parameter_names, repeated_items
+from itemfair.messages import Spelling, opt
+from itemfair.options import public
+from itemfair.report.blocks import Block
+from itemfair.report.text.phrases import frame_grid
 from itemfair.threads import one_thread
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 FEW_ANSWERS = 50
@@ -31,8 +37,29 @@ TITLES = {"rasch": "Rasch", "graded": "Graded response", "gpcm": "Generalised pa
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration:
-    """Item parameters, group distributions and ability scores."""
+class Calibration(Result):
+    """The outcome of `calibrate`.
+
+    Attributes
+    ----------
+    table, groups, abilities : polars.DataFrame
+        Each item's parameters; each group's mean and variance; each person's score.
+    loglik : float
+        The marginal log-likelihood, of `n_parameters` parameters.
+    converged : bool
+        If it is false, `problem` says why.
+    covariance : numpy.ndarray or None
+        Of the parameters in `parameter_names`.
+
+    Examples
+    --------
+    >>> import itemfair
+    >>> result = itemfair.calibrate(itemfair.simulate(n_items=10, seed=1))
+    >>> result.converged, result.n_parameters, result.abilities.height
+    (True, 20, 1000)
+    """
+
+    TABLES = ("table", "groups", "abilities")
 
     fit: Fit
     items: tuple[str, ...]
@@ -120,13 +147,23 @@ class Calibration:
             {"row": self.rows, "ability": means, "ability_se": sds}, nan_to_null=True
         )
 
-    def plot(self, items: Names | None = None) -> "Figure":
-        """Each item's expected score against ability, by group where the item is free."""
+    @public
+    def plot(self, items: Names | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Each of the `items`' expected score against ability, by group where it is free.
+
+        Examples
+        --------
+        >>> import itemfair
+        >>> len(itemfair.calibrate(itemfair.simulate(n_items=10, seed=1)).plot("Q1:Q3").axes)
+        3
+        """
         from itemfair.report.plots.calibration import plot_item_curves
 
         chosen = self.items if items is None else select("items", items, self.items)
         if not 0 < len(chosen) <= MAX_PANELS:
-            raise InputError(f"A plot holds 1 to {MAX_PANELS} items. Choose some with items=.")
+            raise InputError(
+                f"A plot holds 1 to {MAX_PANELS} items.", f"Choose some with {opt('items=')}."
+            )
         fit, reach = self.fit, 4 * np.sqrt(self.fit.variances)
         grid = np.linspace((fit.means - reach).min(), (fit.means + reach).max(), 161)
         curves: dict[str, dict[str | None, Floats]] = {item: {} for item in chosen}
@@ -137,26 +174,13 @@ class Calibration:
                     expected = np.arange(chances.shape[1]) @ chances[j]
                     curves[self.items[j]][self._curves[own[j]][1]] = expected
         tops = np.maximum(self.responses.max(axis=0), 1).tolist()
-        return plot_item_curves(grid, curves, dict(zip(self.items, tops, strict=True)))
+        return plot_item_curves(grid, curves, dict(zip(self.items, tops, strict=True)), ax)
 
-    def __repr__(self) -> str:
-        from itemfair.report.formats.terminal import render, text_table
-        from itemfair.report.text.phrases import format_number
-
-        def shown(frame: pl.DataFrame) -> Any:
-            rows = [
-                [format_number(v, ".3f") if isinstance(v, float) else str(v or "") for v in row]
-                for row in frame.iter_rows()
-            ]
-            numbers = [name for name, kind in frame.schema.items() if kind.is_numeric()]
-            return text_table(frame.columns, rows, right=numbers)
-
-        hidden = pl.exclude("^slope.*$", "^intercept.*$", r"^b_\d+.*$")
-        table = self.table.select(hidden)
-        if not any(table["note"]):
-            table = table.drop("note")
-        has_moments = len(self.labels) > 1 or self.model == "rasch"
-        return render(self._heading(), shown(table), shown(self.groups) if has_moments else "")
+    def blocks(self, spell: Spelling) -> list[Block]:
+        table = self.table.select(pl.exclude("^slope.*$", "^intercept.*$", r"^b_\d+.*$"))
+        tables = [table if any(table["note"]) else table.drop("note")]
+        tables += [self.groups] * (len(self.labels) > 1 or self.model == "rasch")
+        return [self._heading(), *map(frame_grid, tables)]
 
     def _heading(self) -> str:
         extras = [", weighted"] * self.weighted + [", with priors"] * bool(self.fit.layout.priors)
@@ -196,10 +220,11 @@ class Calibration:
         return "; ".join(filter(None, notes))
 
 
+@public
 @one_thread()
 def calibrate(
     responses: Any,
-    model: str = "2pl",
+    model: Literal["rasch", "2pl", "3pl", "graded", "gpcm"] = "2pl",
     *,
     priors: bool | Priors = False,
     se: bool = True,
@@ -209,21 +234,50 @@ def calibrate(
 ) -> Calibration:
     """Fit an item response model by marginal maximum likelihood.
 
-    `responses` is a study, or an array or frame with a row a person and a column an item, in which
-    NaN or null is a missing answer. `model` is "rasch", "2pl", "3pl", or, for ordinal and mixed
-    tests, "graded" or "gpcm". `priors=True` adds priors on slopes and guessing. `weights` are
-    sampling weights, and a study brings its own, with its strata, clusters or replicates.
+    Parameters
+    ----------
+    responses : Study, array_like or frame
+        A row a person and a column an item. NaN or null is a missing answer.
+    model : {"rasch", "2pl", "3pl", "graded", "gpcm"}, default "2pl"
+        The last two are for ordinal and mixed tests.
+    priors : bool or Priors, default False
+        Add priors on slopes and guessing.
+    se : bool, default True
+        Compute the covariance and standard errors.
+    weights : array_like, optional
+        Sampling weights. A study brings its own, with its strata, clusters or replicates.
+    groups : array_like or True, optional
+        A label a person, or True for the groups of a study. Each has its own normal distribution.
+    free_items : str or list of str, optional
+        Items with their own parameters in each group.
 
-    Everyone comes from one normal distribution unless `groups` gives a label a person, or is True
-    for the groups of a study. Groups share all item parameters but those of `free_items`.
+    Returns
+    -------
+    Calibration
 
-    A fit that does not converge warns, and says why in `.problem` and in the table's notes.
+    Warns
+    -----
+    UserWarning
+        If the fit does not converge. The result's `problem` and the table's notes say why.
+
+    Examples
+    --------
+    >>> import itemfair
+    >>> study = itemfair.simulate(5000, 10, seed=1)
+    >>> slopes = itemfair.calibrate(study).table["a"]
+    >>> (slopes - study.truth["slope"]).abs().mean() < 0.1
+    True
     """
-    model = choose("model", model, MODELS)
+    model = cast(Any, choose("model", model, MODELS))
     if not isinstance(priors, bool | Priors) or not isinstance(se, bool):
-        raise InputError(f"priors and se take True or False, not {priors!r} and {se!r}.")
+        raise InputError(
+            f"{opt('priors')} and se cannot be {priors!r} and {se!r}.", "Give True or False."
+        )
     if priors and model == "rasch":
-        raise InputError("The priors are on slopes and guessing, which the Rasch model lacks.")
+        raise InputError(
+            f"{opt('priors')} are on slopes and guessing, which the Rasch model lacks.",
+            "Leave them out.",
+        )
     study = responses if isinstance(responses, Study) else None
     rows: Ints
     in_score: Mask
@@ -242,14 +296,17 @@ def calibrate(
 
     if weights is not None:
         if study is not None and study.design.weights is not None:
-            raise InputError("The study already has weights. Leave out weights=.")
+            raise InputError("The study already has weights.", f"Leave out {opt('weights=')}.")
         weights = read_weights(weights, len(scores))
     elif study is not None:
         weights = study.design.weights
     labels, members = _groups(groups, study, len(scores))
     free = [items.index(item) for item in select("free_items", free_items, items)]
     if free and len(labels) == 1:
-        raise InputError("free_items frees items across groups. Give groups= with two or more.")
+        raise InputError(
+            f"{opt('free_items')} frees items across groups.",
+            f"Give {opt('groups=')} with two or more.",
+        )
 
     fit = fit_items(
         scores,
@@ -267,7 +324,7 @@ def calibrate(
     result = Calibration(fit, items, labels, scores, members, rows, in_score, weights is not None)
     if not result.converged:
         remedy = "" if priors or model == "rasch" else " priors=True keeps slopes finite."
-        warnings.warn(f"The calibration did not converge: {result.problem}.{remedy}", stacklevel=2)
+        warnings.warn(f"The calibration did not converge: {result.problem}.{remedy}", stacklevel=4)
     return result
 
 

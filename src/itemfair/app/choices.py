@@ -6,16 +6,16 @@ from typing import Any
 from shiny import reactive, ui
 
 from itemfair.app import views
-from itemfair.app.fields import FIELDS
+from itemfair.app.fields import AMONG, as_label
 from itemfair.app.form import Form, choose, of_kind, offer
-from itemfair.app.jobs import Opened, Options
+from itemfair.app.jobs import Opened, Values
 from itemfair.data.names import people, select
 from itemfair.errors import InputError
 
 _OWN_CHOICES = ("sheet", "id", "group", "reference")
 
 
-def fill_choices(form: Form, opened: Opened, preset: Options, *, is_plain: bool) -> None:
+def fill_choices(form: Form, opened: Opened, preset: Values, *, is_plain: bool) -> None:
     """Offer the columns of a file. The ID is among those of the file as it is, or `is_plain`."""
     columns = opened.preview.columns
     form.columns.set(list(columns))
@@ -30,7 +30,7 @@ def fill_choices(form: Form, opened: Opened, preset: Options, *, is_plain: bool)
     fill("items", {name: views.column_row(name, column) for name, column in columns.items()})
     fill("group", {name: names[name] for name in names if len(columns[name].counts) > 1})
     for name in of_kind("column", "columns"):
-        if name not in _OWN_CHOICES and not FIELDS[name].among:
+        if name not in _OWN_CHOICES and name not in AMONG:
             fill(name, names)
 
 
@@ -69,10 +69,10 @@ def link_choices(
         fault("pattern", "")
         if inputs.pattern().strip():
             try:
-                choose("items", select("Items", inputs.pattern(), form.columns()))
+                choose("items", select("items", inputs.pattern(), form.columns()))
             except InputError as error:
                 choose("items", [])
-                fault("pattern", str(error))
+                fault("pattern", error.words(as_label))
 
     @reactive.effect
     @reactive.event(inputs.ticked_by_hand)
@@ -85,6 +85,5 @@ def link_choices(
         def _offer() -> None:
             offer(name, {each: each for each in inputs[among]() or ()}, inputs[name]())
 
-    for field in FIELDS.values():
-        if field.among:
-            follow(field.name, field.among)
+    for name, among in AMONG.items():
+        follow(name, among)

@@ -8,13 +8,18 @@ from typing import Any
 from shiny import Inputs, reactive, ui
 
 from itemfair.app import fields as f
-from itemfair.app.fields import FIELDS, Field
-from itemfair.app.jobs import Options, Reading, Setup, Submission
+from itemfair.app.fields import FIELDS, shown_when
+from itemfair.app.jobs import Reading, Setup, Submission, Values
 from itemfair.app.suggest import as_ranges
 from itemfair.app.uploads import discard
 from itemfair.data.names import entries
 from itemfair.data.reading.codes import as_number
+from itemfair.options import Option
 from itemfair.report.formats.writers import DEFAULT_FORMATS
+
+
+class Gap(str):
+    """The message of a field that must be filled."""
 
 
 class Form:
@@ -27,7 +32,7 @@ class Form:
         self.is_demo = reactive.Value(False)
 
     def shows(self, name: str) -> bool:
-        when = FIELDS[name].when
+        when = shown_when(name)
         return when is None or any(value in when[1] for value in entries(self.value(when[0])))
 
     def value(self, name: str) -> Any:
@@ -46,7 +51,7 @@ class Form:
             return list(value) or None
         return (value.strip() if kind == "text" else value) or None
 
-    def options(self, *fields: Field) -> Options:
+    def options(self, *fields: Option) -> Values:
         values = {each.name: self.value(each.name) for each in fields}
         return {name: value for name, value in values.items() if value is not None}
 
@@ -74,16 +79,14 @@ class Form:
 
     def first_gap(self, *names: str) -> tuple[str, str] | None:
         """A field among `names` that must be filled and is not, with what to say."""
-        for name in names:
-            if self.shows(name) and self.value(name) is None:
-                return name, _NEEDED[name]
-        return None
+        gaps = (name for name in names if self.shows(name) and self.value(name) is None)
+        return next(((name, Gap(_NEEDED[name])) for name in gaps), None)
 
     def has_filled(self, name: str, message: str) -> bool:
         """Whether `message` told of a gap that is filled by now."""
-        return message == _NEEDED.get(name) and self.value(name) is not None
+        return isinstance(message, Gap) and self.value(name) is not None
 
-    def mistyped(self, *fields: Field) -> tuple[str, str] | None:
+    def mistyped(self, *fields: Option) -> tuple[str, str] | None:
         for name, value in self.options(*fields).items():
             if FIELDS[name].kind == "number" and isinstance(value, str):
                 return name, f"{value!r} is not a number. Type only digits and a decimal mark."
@@ -127,7 +130,7 @@ def of_kind(*kinds: str) -> list[str]:
 
 def choose(name: str, selected: Any) -> None:
     update: Any = _UPDATES[FIELDS[name].kind]
-    update(name, selected=list(selected) if isinstance(selected, tuple) else selected)
+    update(name, selected=selected)
 
 
 def offer(name: str, choices: Mapping[str, Any], selected: Iterable[str] | str | None) -> None:

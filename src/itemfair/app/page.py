@@ -8,8 +8,9 @@ from shiny import ui
 
 import itemfair
 from itemfair.app import fields as f
-from itemfair.app.fields import FIELDS, Field
+from itemfair.app.fields import shown_when
 from itemfair.app.uploads import MAX_BYTES, TOO_LARGE
+from itemfair.options import BALANCING, DESIGN, FILES, SCORING, Option
 
 
 def page() -> Tag:
@@ -56,7 +57,7 @@ def _open_step() -> Tag:
             _field(f.FILE),
             tags.div(ui.input_action_button("demo", "Try the simulated example"), class_="demo"),
         ),
-        _fold("A second file, sheets and other ways to read", *f.READING),
+        _fold(FILES, *f.READING),
         ui.output_ui("preview"),
     )
 
@@ -71,9 +72,9 @@ def _choose_step() -> Tag:
             tags.div(*map(_field, f.GROUPS)),
         ),
         ui.output_ui("design_hint"),
-        _fold("Missing codes, answer key and scoring", *f.SCORING),
-        _fold("Weights and survey design", f.DESIGN, *f.SAMPLING),
-        _when(f.BALANCING[0], _fold("How the groups are balanced", *f.BALANCING)),
+        _fold(SCORING, *f.SCORING),
+        _fold(DESIGN, f.DESIGN, *f.SAMPLING),
+        _when(f.FIELDS["balance"], _fold(BALANCING, *f.BALANCING)),
         _action("check", "Check the data"),
     )
 
@@ -103,7 +104,7 @@ def _grid(*content: TagChild) -> Tag:
     return tags.div(*content, class_="fields")
 
 
-def _fold(title: str, *fields: Field) -> Tag:
+def _fold(title: str, *fields: Option) -> Tag:
     return tags.details(tags.summary(title), _grid(*map(_field, fields)))
 
 
@@ -120,23 +121,22 @@ def _action(name: str, label: str) -> Tag:
     )
 
 
-def _field(field: Field, extra: TagChild = None) -> Tag:
+def _field(field: Option, extra: TagChild = None) -> Tag:
     hint = tags.p(field.help, class_="hint") if field.help else None
     parts = _control(field), extra, hint, _fault(field.name)
     return _when(field, tags.div(*parts, class_="field"))
 
 
-def _when(field: Field, content: Tag) -> Tag:
+def _when(field: Option, content: Tag) -> Tag:
     """The rule of `Form.shows`, for the browser."""
-    conditions = []
-    while field.when is not None:
-        other, values = field.when
+    conditions, other = [], field.name
+    while when := shown_when(other):
+        other, values = when
         conditions.append(f"[input.{other}].flat().some(v => {json.dumps(values)}.includes(v))")
-        field = FIELDS[other]
     return ui.panel_conditional(" && ".join(conditions), content) if conditions else content
 
 
-def _control(field: Field) -> Any:
+def _control(field: Option) -> Any:
     name, label, choices = field.name, field.label, dict(field.choices)
     match field.kind:
         case "file":
@@ -155,11 +155,13 @@ def _control(field: Field) -> Any:
         case "flag":
             return ui.input_checkbox(name, label)
         case "choice" | "column":
-            return ui.input_select(name, label, choices or [""], selected=field.default)
+            return ui.input_select(
+                name, label, choices or [""], selected=field.default if choices else ""
+            )
         case "columns":
             options: Any = {"placeholder": "Click, or type to search"}
             return ui.input_selectize(name, label, [], multiple=True, options=options)
         case "radio":
             return ui.input_radio_buttons(name, label, choices, selected=field.default)
         case "ticks":
-            return ui.input_checkbox_group(name, label, choices, selected=list(field.default))
+            return ui.input_checkbox_group(name, label, choices, selected=field.default)

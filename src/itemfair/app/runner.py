@@ -7,7 +7,8 @@ from typing import Any
 
 from shiny import reactive
 
-from itemfair.app.worker import Job, Worker
+from itemfair.app.jobs import Job
+from itemfair.app.worker import Worker
 from itemfair.errors import ItemfairError
 
 
@@ -19,7 +20,7 @@ class Runner:
         self._worker = Worker(folder)
         self._task: asyncio.Task[None] | None = None
 
-    def start(self, job: Job, done: Callable[[Any], object], failed: Callable[[str], None]) -> None:
+    def start(self, job: Job, done: Callable[[Any], object], failed: Callable[[Any], None]) -> None:
         self.cancel()
         self.doing.set("Starting")
         self._task = asyncio.create_task(self._run(job, done, failed))
@@ -37,7 +38,7 @@ class Runner:
         self._worker.stop()
 
     async def _run(
-        self, job: Job, done: Callable[[Any], object], failed: Callable[[str], None]
+        self, job: Job, done: Callable[[Any], object], failed: Callable[[Any], None]
     ) -> None:
         async def tell(text: str) -> None:
             await _publish(lambda: self.doing.set(text))
@@ -50,7 +51,7 @@ class Runner:
         try:
             report, outcome = done, await self._worker.run(job, tell)
         except ItemfairError as error:
-            report, outcome = failed, str(error)
+            report, outcome = failed, error
         await _publish(finish)
 
 

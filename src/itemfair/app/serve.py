@@ -26,7 +26,7 @@ def serve(*, port: int, open_browser: bool) -> None:
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except (OSError, OverflowError) as error:
-        raise InputError(f"Port {port} cannot be used ({error}). Leave out --port.") from error
+        raise InputError(f"Port {port} cannot be used ({error}).", "Leave out --port.") from error
     app = App(page(), server, static_assets={"/static": Path(__file__).parent / "static"})
     root = "/" + secrets.token_hex(8)
     host = f"{_LOOPBACK}:{listener.getsockname()[1]}"

@@ -17,11 +17,11 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from itemfair.app import fields as f
 from itemfair.app import jobs, suggest, uploads, views
 from itemfair.app.choices import fill_choices, link_choices
-from itemfair.app.faults import field_at_fault, in_form_words
 from itemfair.app.form import Form
+from itemfair.app.jobs import Job
 from itemfair.app.runner import Runner
-from itemfair.app.worker import Job
-from itemfair.errors import InputError
+from itemfair.errors import InputError, ItemfairError
+from itemfair.options import Option
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Tab:
         self.checked = Outcome[jobs.Checked](self.form.setup)
         self.finished = Outcome[jobs.Finished](self.form.request)
         self.faults = reactive.Value[dict[str, str]]({})
-        self.preset: jobs.Options = {}
+        self.preset: jobs.Values = {}
         self.file_name = ""
         self.previewing: jobs.Reading | None = None
         session.on_ended(self.close)
@@ -69,14 +69,14 @@ class Tab:
         if not message and name not in self.faults():
             return
         others = {other: text for other, text in self.faults().items() if other != name}
-        self.faults.set(others | ({name: in_form_words(message)} if message else {}))
+        self.faults.set(others | ({name: message} if message else {}))
 
-    def start(self, job: Job, done: Callable[[Any], object], *fields: f.Field, beside: str) -> None:
+    def start(self, job: Job, done: Callable[[Any], object], *fields: Option, beside: str) -> None:
         """A failure appears at the one of `fields` that it names, or else `beside` this."""
 
-        def failed(message: str) -> None:
+        def failed(error: ItemfairError) -> None:
             shown = [field.name for field in fields if self.form.shows(field.name)]
-            self.fault(field_at_fault(message, shown) or beside, message)
+            self.fault(f.field_at_fault(error, shown) or beside, error.words(f.as_label))
 
         self.faults.set({})
         self.runner.start(job, done, failed)
@@ -122,7 +122,7 @@ class Tab:
             self.take(name, path)
 
     def open_demo(self) -> None:
-        def done(preset: jobs.Options) -> None:
+        def done(preset: jobs.Values) -> None:
             self.take("file", path, is_demo=True)
             self.preset = preset
 

@@ -39,10 +39,7 @@ def design_preset(columns: Sequence[str]) -> str | None:
     """The preset whose columns are all in the file."""
     for preset in PRESETS:
         with suppress(InputError):
-            find_design(
-                columns, replicates=preset, weights=None, strata=None, cluster=None, method=None,
-                fay=None,
-            )  # fmt: skip
+            find_design(columns, {"replicates": preset})
             return preset
     return None
 

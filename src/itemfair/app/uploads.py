@@ -23,7 +23,7 @@ def keep(upload: str, name: str, parent: Path, others: Iterable[Path]) -> Path:
     name = PureWindowsPath(name).name
     if name in ("", "..", *(other.name for other in others)):
         Path(upload).unlink()
-        raise InputError(f"{name!r} is open already, or is no file's name. Rename the file.")
+        raise InputError(f"{name!r} is open already, or is no file's name.", "Rename the file.")
     return Path(shutil.move(upload, new_folder(parent) / name))
 
 

@@ -6,22 +6,23 @@ from collections.abc import Callable, Mapping, Sequence
 
 from htmltools import Tag, TagChild, TagList, tags
 
-from itemfair.app.fields import PRESETS
+from itemfair.app.fields import PRESETS, as_label
 from itemfair.app.jobs import (
     ARCHIVE,
     DEMO_FILE,
-    SIMULATED,
     SPECIFICATION,
-    Balance,
+    BalanceCheck,
     Checked,
     Finished,
     Reading,
 )
 from itemfair.data.names import counted, people
 from itemfair.data.reading.preview import ColumnPreview, Preview
+from itemfair.messages import sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.formats.writers import DOCUMENTS
 from itemfair.report.plots.figures import short
+from itemfair.simulation.demo import SIMULATED
 
 _MAIN_FILES = {
     ARCHIVE: "Everything (zip)",
@@ -34,7 +35,8 @@ _MAIN_FILES = {
 
 def preview(reading: Reading, found: Preview) -> TagList:
     size = f"{people(found.n_people)} and {counted(len(found.columns), 'column')}"
-    notes = [f"{reading.file.name} has {size}.", *found.notes, *[SIMULATED] * reading.is_demo]
+    notices = [*found.notices, *[SIMULATED] * reading.is_demo]
+    notes = [f"{reading.file.name} has {size}.", *sentences(notices, as_label)]
     rows = [[short(cell, 30) for cell in row] for row in found.first_rows]
     return TagList(
         tags.p(" ".join([*notes, "The first rows:"])), _table(Grid([*found.columns], rows))
@@ -75,7 +77,7 @@ def checked(found: Checked) -> TagList:
     return TagList(tags.h3("Data check"), check, *map(_balance, found.balances))
 
 
-def _balance(balance: Balance) -> TagList:
+def _balance(balance: BalanceCheck) -> TagList:
     section = balance.section
     figures = [
         tags.figure(
@@ -142,7 +144,7 @@ def results(found: Finished, address: Callable[[str], str]) -> TagList:
 def _report(title: str, address: str) -> Tag:
     return tags.div(
         tags.a("Open the report in a new tab", href=address, target="_blank"),
-        tags.iframe(src=address, title=title, sandbox="allow-scripts", loading="lazy"),
+        tags.iframe(src=address, title=title or "Report", sandbox="allow-scripts", loading="lazy"),
         class_="report",
     )
 

@@ -8,15 +8,11 @@ import tempfile
 import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from itemfair.app.jobs import Job, Say
 from itemfair.errors import ItemfairError
-
-Say = Callable[[str], None]
-Job = Callable[[Say], Any]
-"""Work that can be pickled. It gets a function with which to say what it is doing."""
 
 
 class Worker:
@@ -43,7 +39,7 @@ class Worker:
                 if kind == "done":
                     return value
                 if kind == "failed":
-                    raise ItemfairError(value)
+                    raise value
                 await tell(value)
         except (EOFError, OSError) as error:
             self.restart()
@@ -63,8 +59,6 @@ class Worker:
 def _work(pipe: Any, folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tempfile.tempdir = str(folder)
-    # Load the libraries while the user is still choosing a file.
-    import_module("itemfair.app.jobs")
     with suppress(EOFError, OSError):
         while True:
             pipe.send(_attempt(pipe.recv(), lambda text: pipe.send(("doing", text))))
@@ -76,7 +70,8 @@ def _attempt(job: Job, say: Say) -> tuple[str, Any]:
     try:
         return "done", job(say)
     except ItemfairError as error:
-        return "failed", str(error)
+        return "failed", error
     except Exception as error:
         traceback.print_exc()
-        return "failed", f"itemfair failed ({error!r}). The app's terminal window has the details."
+        text = f"itemfair failed ({error!r}). The app's terminal window has the details."
+        return "failed", ItemfairError(text)

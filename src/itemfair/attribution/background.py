@@ -37,8 +37,8 @@ def background_indices(
 ) -> Background:
     """Squares and a few large blocks join the terms if there is room, and so do clear products."""
     room = effective_size(weights) / _PEOPLE_A_TERM
-    covariates = list(study.covariates)
-    given_sets = None if matching.options.sets is None else matching.sets
+    covariates, options = list(study.covariates), matching.balance.settings
+    given_sets = None if options["sets"] is None else matching.sets
     for name, blocks in (("exact", matching.blocks), ("sets", given_sets)):
         if blocks is not None and blocks.max() < min(room, _MOST_BLOCKS):
             covariates.append(_as_covariate(f"{name}=", blocks))
@@ -46,8 +46,8 @@ def background_indices(
     terms = model_terms(
         covariates,
         study.n_people,
-        squares=matching.options.squares or 2 * n_numeric < room,
-        interactions=matching.options.interactions,
+        squares=options["squares"] or 2 * n_numeric < room,
+        interactions=options["interactions"],
     ).matrix
 
     shares = weights / weights.sum()

@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 
 from itemfair.arrays import Floats, Mask
-from itemfair.attribution.test_level import TestLevel
 from itemfair.detection.method import Curves, ItemTests
+from itemfair.messages import Notice
+from itemfair.results.test_level import TestLevel
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Comparisons:
+class FourSteps:
     """The paper's four comparisons of items or bundles. `sizes` and `kinds` hold under bias.
 
     `columns` are the procedure's own additions to the table, and `impact_columns` those that
@@ -49,11 +50,11 @@ class Comparisons:
 class Findings:
     """Everything that a procedure found. `test_level` needs to know which items are biased."""
 
-    items: Comparisons
+    items: FourSteps
     anchors: Mask
     curves: Curves
-    bundles: Comparisons | None = None
-    remarks: Sequence[str] = ()
+    bundles: FourSteps | None = None
+    remarks: Sequence[Notice] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     anchors_in_doubt: bool = False
     history: pl.DataFrame | None = None

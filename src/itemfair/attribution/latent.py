@@ -8,23 +8,24 @@ import numpy as np
 
 from itemfair.arrays import Mask
 from itemfair.attribution.background import background_indices
-from itemfair.attribution.findings import Comparisons, Findings, Step, name_kinds
+from itemfair.attribution.findings import Findings, FourSteps, Step, name_kinds
 from itemfair.attribution.request import Request
-from itemfair.attribution.test_level import TestLevel, check_cut_score, describe_test
+from itemfair.attribution.test_level import check_cut_score, describe_test
 from itemfair.data.study import Study
 from itemfair.detection.detect import detect
-from itemfair.detection.latent import wald as latent
+from itemfair.detection.latent import wald
 from itemfair.detection.latent.bundles import BundleTests, compare_bundles
 from itemfair.detection.latent.sample import screen_items
-from itemfair.detection.method import ItemTests, Options
+from itemfair.detection.method import ItemTests
 from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
 from itemfair.irt.latent.sample import ability_proxy
 from itemfair.matching.design import Matching
+from itemfair.results.test_level import TestLevel
 from itemfair.stats.gaps import MeanGaps, mean_gaps
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import allow_for_few_clusters, sampling_weights
 
-SUPPORTS = latent.METHOD.supports
+METHOD, SUPPORTS = wald.METHOD, wald.METHOD.supports
 _LOGITS_A_STANDARD_DEVIATION = np.pi / np.sqrt(3)
 _RENAMED = {
     "effect_low": "bias_low",
@@ -37,13 +38,14 @@ _RENAMED = {
 def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     check_cut_score(study, request.cut_score)
     study = allow_for_few_clusters(study)[0]
-    options = Options(anchors=request.anchors, alpha=request.alpha)
+    options = {"anchors": request.anchors, "alpha": request.alpha}
     dif = detect(study, "latent", options).tests
-    assert isinstance(dif, latent.LatentTests)
+    assert isinstance(dif, wald.LatentTests)
 
     sampling = sampling_weights(study.design, study.n_people)
-    weights = sampling if matching.options.balance == "adjustment" else matching.overlap_weights
-    if matching.overlap.common_range is None or not weights.any():
+    is_adjusted = matching.balance.settings["balance"] == "adjustment"
+    weights = sampling if is_adjusted else matching.overlap_weights
+    if matching.balance.overlap.common_range is None or not weights.any():
         weights = np.zeros(study.n_people)
     counts, obstacles = screen_items(study, weights)
     counted = study.in_score & np.array([not obstacle for obstacle in obstacles])
@@ -58,11 +60,10 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         unknown = np.full(len(study.items), np.nan)
         indices, balanced = np.empty((study.n_people, 0)), replace(raw, estimates=unknown)
 
-    design = latent.Balanced(weights, indices, balanced.contributions, dif)
-    method = replace(latent.METHOD, prepare=partial(latent.prepare, balanced=design))
-    detection = detect(study, "latent", options, method)
-    bias = detection.tests
-    assert isinstance(bias, latent.LatentTests)
+    design = wald.Balanced(weights, indices, balanced.contributions, dif)
+    method = replace(wald.METHOD, prepare=partial(wald.prepare, balanced=design))
+    detection, bias = detect(study, "latent", options, method)
+    assert isinstance(bias, wald.LatentTests)
 
     def test_level(biased: Mask) -> TestLevel:
         return describe_test(study, raw, balanced, bias, biased, request)
@@ -91,10 +92,10 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
 
 def _of_items(
     study: Study, dif: ItemTests, bias: ItemTests, raw: MeanGaps, balanced: MeanGaps, alpha: float
-) -> Comparisons:
+) -> FourSteps:
     part = bias.columns
-    tilted = part["nonuniform_p"] < (1 - latent.UNIFORM_SHARE) * alpha
-    return Comparisons(
+    tilted = part["nonuniform_p"] < (1 - wald.UNIFORM_SHARE) * alpha
+    return FourSteps(
         names=study.items,
         dif=Step(dif.p, dif.effect, dif.columns["uniform"], crossing=dif.crossing),
         bias=Step(bias.p, bias.effect, part["uniform"], part["uniform_se"], bias.crossing),
@@ -111,8 +112,8 @@ def _of_items(
 
 def _of_bundles(
     dif: BundleTests, bias: BundleTests, *, raw: MeanGaps, balanced: MeanGaps
-) -> Comparisons:
-    return Comparisons(
+) -> FourSteps:
+    return FourSteps(
         names=bias.names,
         dif=Step(dif.p, dif.effect, dif.log_odds),
         bias=Step(bias.p, bias.effect, bias.log_odds, bias.log_odds_se),

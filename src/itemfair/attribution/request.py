@@ -1,4 +1,4 @@
-"""The options of `itemfair.analyze` that concern the tests, once checked."""
+"""What `itemfair.analyze` asks of a procedure."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from itemfair.data.names import Names
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Request:
-    anchors: Names | None
-    alpha: float
-    cut_score: float | None
-    bundles: Mapping[str, list[str]] | None
+    """`bundles` holds each bundle's items."""
+
+    procedure: str = "latent"
+    anchors: Names | None = None
+    adjust: str | None = None
+    alpha: float = 0.05
+    cut_score: float | None = None
+    bundles: Mapping[str, list[str]] | None = None
 
     @property
     def selected_at(self) -> float | None:

@@ -9,6 +9,7 @@ from itemfair.compiled import kernel
 from itemfair.data.study import Study
 from itemfair.detection.method import Curves
 from itemfair.detection.observed.counts import total_scores
+from itemfair.messages import Notice, info
 
 _PLOTTED = np.linspace(-2.25, 2.25, 10)
 
@@ -25,7 +26,7 @@ class RestScores:
     cells: Ints
     predictors: Floats
     counts: Floats
-    remark: str
+    remarks: list[Notice]
 
     @property
     def answers(self) -> Ints:
@@ -53,12 +54,13 @@ def rest_scores(study: Study, anchors: Mask) -> RestScores:
 
     With booklets it is standardised within each, because booklets differ in difficulty.
     """
-    responses, remark = np.ascontiguousarray(study.responses), ""
+    responses, remarks = np.ascontiguousarray(study.responses), []
     width = int(anchors.sum()) + 1
     given = np.full(study.n_people, width - 1)
     if responses.min() < 0:
         given = (responses[:, anchors] >= 0).sum(axis=1)
-        remark = "With missing answers, the rest score is the share right of those answered."
+        text = "With missing answers, the rest score is the share right of those answered."
+        remarks.append(info("rest_share", text))
     booklets = 0 if study.booklets is None else study.booklets.astype(np.int64)
     keys = (booklets * width + given) * width + total_scores(study, anchors)
     keys, strata = np.unique(keys, return_inverse=True)
@@ -80,7 +82,7 @@ def rest_scores(study: Study, anchors: Mask) -> RestScores:
         standard[:, part] = (rest[:, part] - mean) / np.where(sd > 1e-9, sd, np.inf)
     standard *= known > 0
     predictors = np.stack([standard, np.broadcast_to(group, rest.shape), standard * group], axis=2)
-    return RestScores(responses, cells, predictors, counts, remark)
+    return RestScores(responses, cells, predictors, counts, remarks)
 
 
 @kernel()

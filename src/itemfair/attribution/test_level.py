@@ -1,10 +1,8 @@
 """The whole test: how much of the gap between the groups is background, bias and impact."""
 
-from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
-import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.attribution.request import Request
@@ -13,58 +11,11 @@ from itemfair.detection.latent.wald import LatentTests, sum_effects
 from itemfair.detection.observed.counts import total_scores
 from itemfair.errors import InputError
 from itemfair.irt.latent.effects import Effects
+from itemfair.messages import opt
+from itemfair.results.test_level import Estimate, PassRates, TestLevel
 from itemfair.stats.gaps import MeanGaps
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import sampling_weights
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Score points, focal minus reference, with a 95% interval."""
-
-    estimate: float
-    se: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class PassRates:
-    """Shares of (reference, focal) at or above the cut, with all items and without the biased.
-
-    The shorter test's `equivalent_cut` keeps the reference group's pass rate. People exactly at a
-    fractional cut's whole score pass in proportion.
-    """
-
-    cut_score: float
-    with_all_items: tuple[float, float]
-    equivalent_cut: float
-    without_biased_items: tuple[float, float]
-
-
-@dataclass(frozen=True)
-class TestLevel:
-    """`balanced_gap` = `bias` + `impact`. `bias` is also the signed differential test functioning.
-
-    The test is its testable, scored items, worth `points`; without the biased ones it is worth
-    `points_without_biased`.
-    """
-
-    points: int
-    raw_gap: Estimate
-    balanced_gap: Estimate
-    bias: Estimate
-    impact: Estimate
-    unsigned_dtf: float
-    points_without_biased: int
-    raw_gap_without_biased: Estimate
-    balanced_gap_without_biased: Estimate
-    pass_rates: PassRates | None
-
-    @property
-    def table(self) -> pl.DataFrame:
-        estimates = {key: x for key, x in vars(self).items() if isinstance(x, Estimate)}
-        return pl.DataFrame([{"quantity": key, **vars(x)} for key, x in estimates.items()])
 
 
 def check_cut_score(study: Study, cut_score: float | None) -> None:
@@ -73,13 +24,14 @@ def check_cut_score(study: Study, cut_score: float | None) -> None:
     top = int(study.max_scores[study.in_score].sum())
     if not (isinstance(cut_score, Real) and 0 < cut_score <= top):
         raise InputError(
-            f"cut_score is {cut_score!r}. Give the lowest passing total, above 0 and up to {top}, "
-            "with every item scored from 0."
+            f"{opt('cut_score')} is {cut_score!r}.",
+            f"Give the lowest passing total, above 0 and up to {top}, with every item scored from "
+            "0.",
         )
     if study.responses.min() < 0 and (blanks := (study.responses[:, study.in_score] < 0).sum()):
         raise InputError(
-            f"cut_score needs everyone's total, but {blanks:,} answers are missing. "
-            "If a blank is a wrong answer, say so with omitted='blank'."
+            f"{opt('cut_score')} needs everyone's total, but {blanks:,} answers are missing.",
+            f"If a blank is a wrong answer, say so with {opt('omitted', 'blank')}.",
         )
 
 

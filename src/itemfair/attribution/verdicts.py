@@ -6,20 +6,25 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Mask
-from itemfair.attribution.findings import Comparisons, Step
+from itemfair.attribution.findings import FourSteps, Step
 from itemfair.attribution.sensitivity import e_values
+from itemfair.data.names import listing
 from itemfair.data.study import Study
+from itemfair.messages import Notice, info, sentences
+from itemfair.results.comparison import BIASED, VERDICTS, untestable
 from itemfair.stats.pvalues import adjust_p, critical_value
 
-VERDICTS = ("biased", "hidden_bias", "impact", "no_impact", "untestable", "unbalanced")
-BIASED = VERDICTS[:2]
-EXPLAINED = "DIF, but no bias once the groups are balanced"
-UNCONFIRMED = "DIF that the balanced comparison neither confirms as bias nor rules out"
+_CONTRASTS = {
+    "dif_explained": "DIF, but no bias once the groups are balanced",
+    "dif_unconfirmed": "DIF that the balanced comparison neither confirms as bias nor rules out",
+    "dif_nearly_shown": "plain DIF points the same way, and only falls short of significance",
+}
+"""How an item's DIF and its bias can disagree, by the code of the notice."""
 
 
 def verdict_table(
-    study: Study, found: Comparisons, problems: Sequence[str], adjust: str, alpha: float
-) -> pl.DataFrame:
+    study: Study, found: FourSteps, problems: Sequence[Notice], adjust: str, alpha: float
+) -> tuple[pl.DataFrame, tuple[Notice, ...]]:
     """Bias is decided first, and impact is tested only on the items that it clears."""
     dif_adjusted, bias_adjusted = adjust_p(found.dif.p, adjust), adjust_p(found.bias.p, adjust)
     cleared = bias_adjusted >= alpha
@@ -49,19 +54,9 @@ def verdict_table(
     ]
     directed = np.array([label is not None for label in favours])
     moved = _moved_by_balancing(found.dif, found.bias)
-    contrasts = np.select(
-        [
-            has_dif & decided & ~biased & moved,
-            has_dif & decided & ~biased,
-            (verdicts == "hidden_bias") & ~moved,
-        ],
-        [
-            EXPLAINED,
-            UNCONFIRMED,
-            "plain DIF points the same way, and only falls short of significance",
-        ],
-        "",
-    )
+    only_dif, only_bias = has_dif & decided & ~biased, verdicts == "hidden_bias"
+    codes = np.select([only_dif & moved, only_dif, only_bias & ~moved], list(_CONTRASTS), "")
+    contrasts = [_CONTRASTS.get(code, "") for code in codes]
     sensitivity = np.where(biased, _e_values(found.bias), _e_values(found.impact))
     e_value, e_value_limit = np.where(directed, sensitivity, np.nan)
     columns = {
@@ -93,8 +88,14 @@ def verdict_table(
             _note(*parts, problems) for parts in zip(verdicts, found.notes, contrasts, strict=True)
         ],
     }
-    table = pl.DataFrame(columns, nan_to_null=True)
-    return table.cast({pl.Null: pl.String})
+    table = pl.DataFrame(columns, nan_to_null=True).cast({pl.Null: pl.String})
+    notices = [
+        info(code, f"{text[0].upper()}{text[1:]}: {listing(items)}.", items)
+        for code, text in _CONTRASTS.items()
+        if (items := table["item"].filter(codes == code).to_list())
+    ]
+    reasons = dict(table.filter(verdict="untestable").select("item", "note").rows())
+    return table, (*notices, *untestable(reasons))
 
 
 def summary_table(study: Study, table: pl.DataFrame) -> pl.DataFrame:
@@ -135,9 +136,9 @@ def _tested(p: Floats, values: Floats) -> Floats:
     return np.where(np.isnan(p), np.nan, values)
 
 
-def _note(verdict: str, note: str, contrast: str, problems: Sequence[str]) -> str:
+def _note(verdict: str, note: str, contrast: str, problems: Sequence[Notice]) -> str:
     if verdict == "unbalanced":
-        return " ".join(problems)
+        return " ".join(sentences(problems))
     if verdict == "untestable":
         return note or "the impact test failed"
     return "; ".join(filter(None, [contrast, note]))

@@ -11,9 +11,10 @@ import numpy as np
 from scipy.special import expit
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.attribution.findings import Comparisons, Findings, Step, name_kinds
+from itemfair.attribution.findings import Findings, FourSteps, Step, name_kinds
 from itemfair.attribution.request import Request
 from itemfair.attribution.rest_scores import RestScores, rest_scores
+from itemfair.data.checks.features import Feature
 from itemfair.data.names import listing, select
 from itemfair.data.study import Study
 from itemfair.detection.observed.inflation import expected_inflation
@@ -21,12 +22,15 @@ from itemfair.detection.observed.procedure import item_obstacle
 from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
 from itemfair.errors import InputError
 from itemfair.matching.design import Matching
+from itemfair.messages import opt
+from itemfair.results.comparison import MethodDescription
 from itemfair.stats.conditional import fit_conditional, informative_answers
 from itemfair.stats.logistic import fit_logistic
 from itemfair.stats.newton import RegressionFit
 from itemfair.stats.pvalues import chi_square_p, normal_p
 
-SUPPORTS = ("missing answers", "pretest items")
+METHOD = MethodDescription(title="The equations of Wu et al. (2017)", effect="bias in score points")
+SUPPORTS = Feature.MISSING_ANSWERS | Feature.PRETEST_ITEMS
 
 _T, _G, _TG = 0, 1, 2
 _ENDLESS_ERROR = 100.0
@@ -52,12 +56,17 @@ class _Term:
 def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     if matching.sets is None:
         raise InputError(
-            f"procedure='wu2017' needs matched sets, and balance={matching.options.balance!r} "
-            "forms none. Use balance='full', or procedure='latent'."
+            f"{opt('balance', matching.balance.settings['balance'])} forms no sets, and "
+            f"{opt('procedure', 'wu2017')} needs matched sets.",
+            f"Use {opt('balance', 'full')}, or {opt('procedure', 'latent')}.",
         )
     for option in ("cut_score", "bundles"):
         if getattr(request, option) is not None:
-            raise InputError(f"procedure='wu2017' cannot use {option}. Use procedure='latent'.")
+            raise InputError(
+                f"{opt('procedure', 'wu2017')} cannot use {opt(option)}.",
+                f"Use {opt('procedure', 'latent')}.",
+                option=option,
+            )
     anchors = _anchors(study, request)
     scores = rest_scores(study, anchors)
     everyone = np.arange(len(study.items))
@@ -73,14 +82,14 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     dif_effect = _points(scores, scores.counts, dif_fit.coefficients)
     bias_effect = _points(scores, weighted, bias_fit.coefficients)
     alpha = request.alpha
-    remarks = [scores.remark]
-    if not matching.problems:
+    remarks = list(scores.remarks)
+    if not matching.balance.problems:
         weights = matching.overlap_weights
         inflation = expected_inflation(study, alpha=alpha, rest_score=True, weights=weights)
-        remarks.append(inflation.warning("the default, procedure='latent'"))
+        remarks += inflation.notices(f"the default, {opt('procedure', 'latent')}")
     bounded = np.where(uniform.separated, np.sign(uniform.estimate) * 30, uniform.estimate)
     sizes = ets_sizes(DELTA_PER_LOGIT * bounded, DELTA_PER_LOGIT * np.nan_to_num(uniform.se))
-    items = Comparisons(
+    items = FourSteps(
         names=study.items,
         dif=_step(dif_uniform, dif_nonuniform, dif_effect, alpha),
         raw=Step(raw.p, _mean_gap(scores.counts)),
@@ -109,10 +118,12 @@ def _anchors(study: Study, request: Request) -> Mask:
     if request.anchors is not None:
         anchors = np.isin(study.items, select("anchors", request.anchors, study.items))
         if unfit := np.array(study.items)[anchors & ~study.in_score].tolist():
-            raise InputError(f"anchors: {listing(unfit)} stay out of the score. Leave them out.")
+            raise InputError(
+                f"{opt('anchors')}: {listing(unfit)} stay out of the score.", "Leave them out."
+            )
     if anchors.sum() < 2:
         raise InputError(
-            f"A rest score needs at least two items, and there are {anchors.sum()}. Name more."
+            f"A rest score needs at least two items, and there are {anchors.sum()}.", "Name more."
         )
     return anchors
 

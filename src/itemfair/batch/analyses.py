@@ -8,50 +8,23 @@ from typing import NamedTuple
 
 import polars as pl
 
+from itemfair.api.results.batch import BatchResult
 from itemfair.batch.job import Job, Record, discard, do_job, folder_name, keep, kept, read_record
-from itemfair.batch.methods import flags
 from itemfair.batch.parts import DataFile, OpenFile, Part, list_files
 from itemfair.batch.spec import AnalysesSpec, with_paths
 from itemfair.data.source import as_json, file_hash
 from itemfair.errors import InputError
 from itemfair.execution import Execution, Failure, TasksFailed, as_finished, task_key, unpack
-from itemfair.report.blocks import as_html
-from itemfair.report.formats.terminal import as_text
+from itemfair.messages import Notice
 from itemfair.report.formats.writers import DOCUMENTS, choose_formats
-from itemfair.report.text import index
-from itemfair.storage.files import csv_writer, results_writer
 from itemfair.storage.folder import check_folder, write_folder
 
-FILES = ("items.csv", "analyses.csv", "results.json", "index.html")
-SUBFOLDER = "analyses"
 _FACTS = {
     **dict.fromkeys(("people", "items", "flagged", "undecided"), pl.Int64),
     "flagged_items": pl.String,
     "anchors_in_doubt": pl.Boolean,
     **dict.fromkeys(("folder", "opens", "error"), pl.String),
 }
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class BatchResult:
-    """`table` has a row for each item of each analysis, and `analyses` one for each analysis.
-
-    Both start with the columns in `labels`. `resumed` analyses came from an earlier run.
-    """
-
-    table: pl.DataFrame
-    analyses: pl.DataFrame
-    labels: tuple[str, ...]
-    notes: tuple[str, ...]
-    failures: tuple[Failure, ...]
-    resumed: int
-    folder: Path
-
-    def __repr__(self) -> str:
-        return as_text(index.blocks(self.analyses, self.labels, self.notes))
-
-    def _repr_html_(self) -> str:
-        return as_html(index.blocks(self.analyses, self.labels, self.notes))
 
 
 class _Labels(NamedTuple):
@@ -70,29 +43,27 @@ class _Batch:
     spec: AnalysesSpec
     folder: Path
     outcomes: dict[_Labels, Record | Failure | None] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     resumed: int = 0
 
     def __post_init__(self) -> None:
         self.files, self.methods = list_files(self.spec), self.spec.methods
         self.save = save = with_paths(self.spec.save, self.spec.locate)
-        choose_formats(
-            report=save.get("report", True),
-            formats=save.get("formats"),
-            has_text="item_text" in save,
-        )
+        choose_formats(**save)
         paths = {option: path for option, path in save.items() if isinstance(path, Path)}
         try:
             self.attached = {option: path.read_bytes() for option, path in paths.items()}
         except OSError as error:
-            raise InputError(f"save: cannot read {error.filename}: {error.strerror}.") from error
+            raise InputError(
+                f"save: cannot read {error.filename}: {error.strerror}.", "Check the name."
+            ) from error
         self.saving = [as_json(save), [file_hash(path) for path in paths.values()]]
         tables = [save, *(options for f in self.files for options in f.comparisons.values())]
         others = [value for table in tables for value in table.values() if isinstance(value, Path)]
         self.inputs = sorted({str(path) for path in (*others, *(f.path for f in self.files))})
 
     def folder_of(self, labels: _Labels) -> Path:
-        return self.folder / SUBFOLDER / folder_name(labels)
+        return self.folder / BatchResult.SUBFOLDER / folder_name(labels)
 
     def without_folders(self, message: str) -> str:
         """A saved message, like a report, shows the names of files and not where they lie."""
@@ -113,7 +84,7 @@ class _Batch:
         opened = OpenFile(file)
         for comparison, options in file.comparisons.items():
             try:
-                parts = list(opened.split(self.spec.by, options, self.notes))
+                parts = list(opened.split(self.spec.by, options, self.notices))
             except Exception as error:
                 self.outcomes[_Labels(file.name, None, comparison)] = Failure.of(error)
                 continue
@@ -156,7 +127,7 @@ class _Batch:
     def discard_outdated(self) -> None:
         """The results of a file that could not be read stay, in case it comes back unchanged."""
         current = {self.folder_of(k) for k, v in self.outcomes.items() if isinstance(v, dict)}
-        for folder in (self.folder / SUBFOLDER).iterdir():
+        for folder in (self.folder / BatchResult.SUBFOLDER).iterdir():
             record = None if folder in current or folder.is_symlink() else read_record(folder)
             if record is not None and _Labels(record["file"]) not in self.outcomes:
                 discard(folder, self.inputs)
@@ -164,7 +135,7 @@ class _Batch:
 
 def run_analyses(spec: AnalysesSpec, folder: Path, execution: Execution) -> BatchResult:
     batch = _Batch(spec, folder)
-    check_folder(folder, FILES, inputs=batch.inputs)
+    check_folder(folder, BatchResult.FILES, inputs=batch.inputs)
     with closing(as_finished(do_job, batch.jobs(), execution)) as finished:
         for (labels, key), outcome in finished:
             batch.finish(labels, key, outcome)
@@ -178,17 +149,10 @@ def run_analyses(spec: AnalysesSpec, folder: Path, execution: Execution) -> Batc
     ]
     if len(failures) == len(batch.outcomes):
         if all(failure.is_input for failure in failures):
-            raise InputError(f"No analysis could run. {failures[0]}")
+            raise InputError(f"No analysis could run. {failures[0]}", "")
         raise TasksFailed(failures)
     result = _combine(batch, failures)
-    content = {"notes": result.notes, "analyses": result.analyses, "items": result.table}
-    writers = (
-        csv_writer(result.table),
-        csv_writer(result.analyses.drop("opens")),
-        results_writer("run", None, _settings(spec), content),
-        index.page_writer(result.analyses, result.labels, result.notes),
-    )
-    write_folder(folder, dict(zip(FILES, writers, strict=True)), inputs=batch.inputs)
+    write_folder(folder, result.writers(), inputs=batch.inputs)
     batch.discard_outdated()
     return result
 
@@ -221,30 +185,20 @@ def _combine(batch: _Batch, failures: list[Failure]) -> BatchResult:
         if isinstance(outcome, Failure):
             rows.append(named(labels) | {"error": batch.without_folders(outcome.message)})
             continue
-        record, table = records[labels], tables[labels]
-        flagged, folder = flags(table), f"{SUBFOLDER}/{batch.folder_of(labels).name}"
+        record, folder = records[labels], f"{BatchResult.SUBFOLDER}/{batch.folder_of(labels).name}"
         page = DOCUMENTS["html"] if DOCUMENTS["html"] in record["files"] else "items.csv"
-        facts = {
-            "people": record["people"],
-            "items": table["item"].n_unique(),
-            "flagged": table.filter(flagged)["item"].n_unique(),
-            "undecided": table.filter(flagged.is_null())["item"].n_unique(),
-            "flagged_items": ", ".join(table.filter(flagged)["item"].unique(maintain_order=True)),
-            "anchors_in_doubt": record["anchors_in_doubt"],
-            "folder": folder,
-            "opens": f"{folder}/{page}",
-        }
-        rows.append(named(labels) | facts)
+        rows.append(
+            named(labels) | record["facts"] | {"folder": folder, "opens": f"{folder}/{page}"}
+        )
     labelled = [
         table.select(*(pl.lit(v, pl.String).alias(k) for k, v in named(labels).items()), pl.all())
         for labels, table in tables.items()
     ]
-    columns = tuple(named(_Labels("")))
     return BatchResult(
         table=pl.concat(labelled, how="diagonal_relaxed"),
-        analyses=pl.from_dicts(rows, dict.fromkeys(columns, pl.String) | _FACTS),
-        labels=columns,
-        notes=tuple(dict.fromkeys(batch.notes)),
+        analyses=pl.from_dicts(rows, dict.fromkeys(names.values(), pl.String) | _FACTS),
+        settings=_settings(batch.spec),
+        notices=tuple(dict.fromkeys(batch.notices)),
         failures=tuple(failures),
         resumed=batch.resumed,
         folder=batch.folder,

@@ -19,10 +19,11 @@ from typing import Any
 import polars as pl
 
 from itemfair.arrays import Ints
-from itemfair.batch.methods import Analysis, method_of, single_results
+from itemfair.batch.methods import Analysis
 from itemfair.data.study import Study
 from itemfair.errors import InputError
 from itemfair.execution import pack
+from itemfair.results.comparison import AXES
 from itemfair.storage.folder import MANIFEST, check_folder, write_folder
 
 RECORD = ".itemfair-analysis.json"
@@ -61,19 +62,19 @@ def do_job(job: Job) -> tuple[Record, Files]:
             for path in folder.glob(_PEOPLE):
                 _count_rows_as_in_file(path, job.rows)
         files = {p.name: p.read_bytes() for p in sorted(folder.iterdir()) if p.name != MANIFEST}
-    singles = single_results(result)
-    record = {
+    decisions = pl.concat(each.decisions for each in result.comparisons)
+    flagged = decisions.filter("flagged")["item"].unique(maintain_order=True)
+    facts = {
         "people": job.study.n_people,
-        "anchors_in_doubt": any(each.anchors_in_doubt for each in singles),
-        "table": pack(pl.concat(map(_labelled, singles), how="diagonal_relaxed")),
+        "items": len(job.study.items),
+        "flagged": len(flagged),
+        "undecided": decisions.filter(pl.col("flagged").is_null())["item"].n_unique(),
+        "flagged_items": ", ".join(flagged),
+        "anchors_in_doubt": result.anchors_in_doubt,
     }
-    return record, files
-
-
-def _labelled(result: Any) -> pl.DataFrame:
-    reference, focal = result.study.labels
-    labels = {"method": method_of(result), "reference": reference, "focal": focal}
-    return result.table.select(*(pl.lit(v).alias(k) for k, v in labels.items()), pl.all())
+    reference = pl.lit(job.study.reference).alias("reference")
+    table = result.long_table.select("method", reference, "focal", pl.exclude(AXES))
+    return {"facts": facts, "table": pack(table)}, files
 
 
 def _count_rows_as_in_file(path: Path, rows: Ints) -> None:

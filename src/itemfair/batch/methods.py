@@ -1,21 +1,18 @@
-"""A call of `analyze` or `dif` with its options, and the decision that it gives on each item."""
+"""A call of `analyze` or `dif` with its options and a name."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import polars as pl
-
 from itemfair.api.analyze import analyze
 from itemfair.api.dif import dif
-from itemfair.attribution.verdicts import BIASED
-from itemfair.batch.options import Accepted, accepted
+from itemfair.api.results.item_result import ItemResult
 from itemfair.data.names import entries
 from itemfair.data.study import Study
 from itemfair.errors import InputError
 
-VERBS: dict[str, Callable[..., Any]] = {"analyze": analyze, "dif": dif}
+VERBS: dict[str, Callable[..., ItemResult[Any]]] = {"analyze": analyze, "dif": dif}
 _NAMING = ("method", "procedure")
 
 
@@ -25,12 +22,8 @@ class Analysis:
     verb: str
     options: Mapping[str, Any]
 
-    def apply(self, study: Study) -> Any:
+    def apply(self, study: Study) -> ItemResult[Any]:
         return VERBS[self.verb](study, **self.options)
-
-
-def verb_options(verb: str) -> Accepted:
-    return accepted(VERBS[verb], without=["study"])
 
 
 def name_methods(calls: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Analysis]:
@@ -57,24 +50,4 @@ def name_methods(calls: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Analysi
 def check_distinct(things: str, names: Sequence[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
-            raise InputError(f"{count} {things} are called {name!r}. Give each its own name.")
-
-
-def single_results(result: Any) -> list[Any]:
-    """The results for one focal group and one method that `result` consists of."""
-    if not hasattr(result, "results"):
-        return [result]
-    return [single for part in result.results.values() for single in single_results(part)]
-
-
-def method_of(result: Any) -> str:
-    return next(result.settings[key] for key in _NAMING if key in result.settings)
-
-
-def flags(table: pl.DataFrame) -> pl.Series:
-    """Whether each item was called biased, or flagged for DIF; null where nothing was decided."""
-    if "verdict" not in table.columns:
-        return table["flagged"]
-    verdict = pl.col("verdict")
-    decided = ~verdict.is_in(["untestable", "unbalanced"])
-    return table.select(flagged=pl.when(decided).then(verdict.is_in(BIASED))).to_series()
+            raise InputError(f"{count} {things} are called {name!r}.", "Give each its own name.")

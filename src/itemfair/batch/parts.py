@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from itemfair.api.load import load
 from itemfair.arrays import Ints
 from itemfair.batch.methods import check_distinct
-from itemfair.batch.spec import READING, AnalysesSpec, Options, with_paths
-from itemfair.data.load import load
+from itemfair.batch.spec import AnalysesSpec, Values, with_paths
 from itemfair.data.names import entries, natural, people, select_one
+from itemfair.data.people.groups import left_out
 from itemfair.data.people.where import rows_where
 from itemfair.data.reading.codes import Declared, show
 from itemfair.data.reading.column import Column
@@ -21,6 +22,7 @@ from itemfair.data.reading.layout import PeopleTable, read_people
 from itemfair.data.source import as_json, file_hash
 from itemfair.data.study import Study
 from itemfair.errors import InputError
+from itemfair.messages import Notice, info, opt
 
 MAX_VALUES = 1_000
 
@@ -31,7 +33,7 @@ class DataFile:
 
     name: str
     path: Path
-    comparisons: Mapping[str, Options]
+    comparisons: Mapping[str, Values]
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Part:
 
     value: str | None
     rows: Ints | None
-    options: Options
+    options: Values
 
 
 def list_files(spec: AnalysesSpec) -> list[DataFile]:
@@ -63,22 +65,28 @@ def _expand(spec: AnalysesSpec, pattern: str) -> list[Path]:
         return [path]
     names = glob.glob(str(Path(pattern).expanduser()), root_dir=spec.locate("."))  # noqa: PTH207
     if not names:
-        raise InputError(f"files: no file matches {path}. Check the pattern.")
+        raise InputError(f"{opt('files')}: no file matches {path}.", "Check the pattern.")
     return [spec.locate(name) for name in sorted(names, key=natural)]
 
 
-def _merge(spec: AnalysesSpec, file: Options, comparison: Options) -> tuple[str, Options]:
+def _merge(spec: AnalysesSpec, file: Values, comparison: Values) -> tuple[str, Values]:
     """A file or comparison overrides [load], except that all their filters apply."""
     if both := sorted((file.keys() & comparison.keys()) - {"name", "where"}):
-        raise InputError(f"Both the file {file['path']} and a comparison set {both[0]}. Keep one.")
+        raise InputError(
+            f"Both the file {file['path']} and a comparison set {both[0]}.", "Keep one."
+        )
     options = {**spec.load, **file, **comparison}
     filters = [each["where"] for each in (spec.load, file, comparison) if each.get("where")]
     if len(filters) > 1:
         if not all(isinstance(each, str) for each in filters):
-            raise InputError('To set where in two places, write it as text: "grade = 8".')
+            raise InputError(
+                f"{opt('where')} is set in two places.", 'Write it as text: "grade = 8".'
+            )
         options["where"] = " and ".join(filters)
     if "group" not in options:
-        raise InputError("group is missing. Name the column under [load] or in each comparison.")
+        raise InputError(
+            f"{opt('group')} is missing.", "Name the column under [load] or in each comparison."
+        )
     focal, reference = (
         ", ".join(map(str, entries(options.get(k)))) for k in ("focal", "reference")
     )
@@ -94,22 +102,18 @@ class OpenFile:
     def __init__(self, file: DataFile) -> None:
         first = next(iter(file.comparisons.values()))
         if not file.path.is_file():
-            raise InputError(f"There is no file {file.path}. Check the name and the folder.")
+            raise InputError(f"There is no file {file.path}.", "Check the name and the folder.")
         self.path, self._hashes = file.path, dict[Path, str]()
         self.sha256 = self._hash(file.path)
-        self.table, self._id, self._long_items = read_people(
-            source=file.path,
-            paths={"source": file.path, **_files(first)},
-            group=first["group"],
-            **{name: first.get(name) for name in READING},
-        )
+        paths = {"source": file.path, **_files(first)}
+        self.table, self._id, self._long_items = read_people(file.path, paths, first)
 
     def identity(self, part: Part) -> list[Any]:
         """All that decides the study of `part`, wherever its files lie."""
         others = [self._hash(path) for path in _files(part.options).values()]
         return [self.path.name, self.sha256, others, part.value, as_json(part.options)]
 
-    def split(self, by: str | None, options: Options, notes: list[str]) -> Iterator[Part]:
+    def split(self, by: str | None, options: Values, notices: list[Notice]) -> Iterator[Part]:
         """A part for each value of `by` among the rows that pass the filter."""
         if by is None:
             yield Part(None, None, options)
@@ -125,18 +129,17 @@ class OpenFile:
             rows = np.flatnonzero(rows_where(where, table.columns, read))
         column = read(select_one("by", by, table.columns))
         if n_blank := column.is_blank.sum():
-            notes.append(f"Left out {people(n_blank)} of {table.name} whose {by} is blank.")
+            notices.append(left_out("blank_by", n_blank, f"of {table.name} whose {by} is blank"))
         rows = rows[~column.is_blank[rows]]
         column = column.take(rows)
         tally = column.tally()
         if not 0 < len(tally.values) <= MAX_VALUES:
             raise InputError(
-                f"by: {column.name} has {len(tally.values):,} values among {people(len(rows))}. "
-                f"Name a column with 1 to {MAX_VALUES:,}."
+                f"{opt('by')}: {column.name} has {len(tally.values):,} values among "
+                f"{people(len(rows))}.",
+                f"Name a column with 1 to {MAX_VALUES:,}.",
             )
-        labels = [column.label(value) for value in tally.values]
-        if len(set(labels)) < len(labels):
-            labels = [show(value) for value in tally.values]
+        labels = column.labels(tally.values)
         in_order = rows[np.argsort(tally.index, kind="stable")]
         parts = np.split(in_order, np.cumsum(tally.counts)[:-1])
         for value, label, kept in zip(tally.values, labels, parts, strict=True):
@@ -152,7 +155,7 @@ class OpenFile:
                 cells={name: cells.gather(part.rows) for name, cells in table.cells.items()},
                 n_rows=len(part.rows),
                 not_given={name: mask[part.rows] for name, mask in table.not_given.items()},
-                notes=[note, *table.notes],
+                notices=[info("part", note, rows=table.n_rows), *table.notices],
             )
         study = load(PeopleTable(table, self._id, self._long_items), **options)
         files = _files(part.options)
@@ -170,11 +173,13 @@ class OpenFile:
             try:
                 self._hashes[path] = file_hash(path)
             except OSError as error:
-                raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+                raise InputError(
+                    f"Cannot read {path}: {error.strerror}.", "Check the name."
+                ) from error
         return self._hashes[path]
 
 
-def _files(options: Options) -> dict[str, Path]:
+def _files(options: Values) -> dict[str, Path]:
     return {name: value for name, value in options.items() if isinstance(value, Path)}
 
 

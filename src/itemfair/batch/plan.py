@@ -1,98 +1,82 @@
 """`itemfair.plan`: how many people it takes to detect a given bias."""
 
 import math
-import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from itertools import count
-from pathlib import Path
-from typing import Any, Unpack
+from typing import Annotated, Any, Unpack
 
 import polars as pl
 
-from itemfair.batch.methods import Analysis, verb_options
-from itemfair.batch.options import check_options
+from itemfair.api.results.simulation import Plan
+from itemfair.batch.methods import VERBS, Analysis
+from itemfair.batch.options import check_options, without
 from itemfair.batch.spec import design_cells
 from itemfair.batch.study import measure_cells, try_out
 from itemfair.detection.methods import METHODS
-from itemfair.errors import InputError, check_count, choose
+from itemfair.errors import InputError, check_count, choose, wrong_value
 from itemfair.execution import Execution, ExecutionKeywords, Failure
-from itemfair.report.blocks import as_html
-from itemfair.report.formats.terminal import as_text
-from itemfair.report.text import simulation as words
+from itemfair.messages import opt
+from itemfair.options import Option, options_of, public
 from itemfair.simulation.planning import Trial, search
-from itemfair.storage.files import csv_writer, results_writer
-from itemfair.storage.folder import write_folder
 
-FILES = ("trials.csv", "results.json")
 MAX_REPLICATIONS = 100_000
 _PLANNED = ("n_people", "n_reference", "n_focal", "bias")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Plan:
-    """`power` and its `error` come from fresh simulated studies of this size.
-
-    `table` has a row for each size that was tried.
-    """
-
-    n_reference: int
-    n_focal: int
-    power: float
-    error: float
-    table: pl.DataFrame
-    settings: Mapping[str, Any]
-    failures: tuple[Failure, ...]
-
-    @property
-    def n_people(self) -> int:
-        return self.n_reference + self.n_focal
-
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        answer = ("n_people", "n_reference", "n_focal", "power", "error")
-        content = {name: getattr(self, name) for name in answer}
-        content |= {"trials": self.table, "failures": [str(each) for each in self.failures]}
-        writers = csv_writer(self.table), results_writer("plan", None, self.settings, content)
-        return write_folder(folder, dict(zip(FILES, writers, strict=True)))
-
-    def __repr__(self) -> str:
-        return as_text(words.plan_blocks(self.table, self.n_focal, self.settings))
-
-    def _repr_html_(self) -> str:
-        return as_html(words.plan_blocks(self.table, self.n_focal, self.settings))
-
-
+@public
 def plan(
     bias: float,
     *,
     power: float = 0.8,
     focal_share: float = 0.5,
     method: str = "analyze",
-    options: Mapping[str, Any] | None = None,
-    design: Mapping[str, Any] | None = None,
+    options: Annotated[Mapping[str, Any] | None, Option(kind="pairs")] = None,
+    design: Annotated[Mapping[str, Any] | None, Option(kind="pairs")] = None,
     replications: int = 300,
     seed: int = 0,
     **execution: Unpack[ExecutionKeywords],
 ) -> Plan:
     """Find by simulation the sample size at which a biased item is flagged with chance `power`.
 
-    Args:
-        bias: How much harder a biased item is for the focal group, in SDs of ability.
-        power: The share of biased items to be found, averaged over items as `simulate` draws them.
-        focal_share: The share of the people who are in the focal group.
-        method: "analyze", or a method of `dif` such as "mh".
-        options: Options of `analyze` or `dif`, such as {"alpha": 0.01}.
-        design: Options of `simulate`, such as {"n_items": 40}. Two items are biased by default.
-        replications: Simulated studies for each refinement, and for the check of the answer.
-        seed: The same seed gives the same answer, with any number of workers.
-        execution: `workers`, `scheduler` and `progress` as in `run`, and a `checkpoint` folder.
+    Parameters
+    ----------
+    bias : float
+        How much harder a biased item is for the focal group, in SDs of ability.
+    power : float, default 0.8
+        The share of biased items to be found, averaged over items as they are simulated.
+    focal_share : float, default 0.5
+        The share of the people who are in the focal group.
+    method : str, default "analyze"
+        analyze, or a method of dif such as mh.
+    options : dict, optional
+        Options of analyze or dif, such as alpha=0.01.
+    design : dict, optional
+        Options of itemfair.simulate, such as n_items=40. Two items are biased by default.
+    replications : int, default 300
+        Simulated studies for each refinement, and for the check of the answer.
+    seed : int, default 0
+        The same seed gives the same answer, with any number of workers.
+    **execution
+        `workers`, `scheduler` and `progress` as in `run`, and a `checkpoint` folder to resume in.
+
+    Returns
+    -------
+    Plan
+        With `n_people`, and the `power` that fresh studies of that size reached.
+
+    Examples
+    --------
+    >>> import itemfair
+    >>> found = itemfair.plan(1.0, method="mh", replications=20, workers=1)
+    >>> 100 < found.n_people < 2000
+    True
     """
     if not 0.2 <= power <= 0.99:
-        raise InputError(f"power is {power}. Give a chance from 0.2 to 0.99.")
+        raise wrong_value("power", power, "Give a chance from 0.2 to 0.99.")
     if not 0 < focal_share < 1:
-        raise InputError(f"focal_share is {focal_share}. Give a share between 0 and 1.")
-    if check_count("replications", replications, 10) > MAX_REPLICATIONS:
-        raise InputError(f"replications is {replications}. Give 10 to {MAX_REPLICATIONS:,}.")
+        raise wrong_value("focal_share", focal_share, "Give a share between 0 and 1.")
+    check_count("replications", replications, 10, MAX_REPLICATIONS)
     seed, tested = check_count("seed", seed, 0), _method(method, options or {})
     base, where = _design(bias, design or {}), Execution(**execution)
 
@@ -111,7 +95,7 @@ def plan(
         failures.extend(failed)
         rates = {row[0]: row[1:] for row in found.select("measure", "rate", "error").rows()}
         if "power" not in rates and not failed:
-            raise InputError("The design has no biased item. Give a bias, and biased=1 or more.")
+            raise InputError("The design has no biased item.", "Give a bias, and biased=1 or more.")
         n_done = next(done)
         where.report(n_done, n_done + (stage != "check"))
         found_power, error = rates.get("power", (0.0, 0.0))
@@ -131,34 +115,30 @@ def plan(
         "seed": seed,
     }
     table = pl.DataFrame([asdict(trial) for trial in trials])
-    return Plan(
-        sizes["n_reference"],
-        sizes["n_focal"],
-        check.power,
-        check.error,
-        table,
-        settings,
-        tuple(failures),
-    )
+    answer = sizes["n_reference"], sizes["n_focal"], check.power, check.error
+    return Plan(*answer, table, settings=settings, failures=tuple(failures))
 
 
 def _method(name: str, options: Mapping[str, Any]) -> Analysis:
     name = choose("method", name, ("analyze", *METHODS))
     verb, chosen = ("analyze", {}) if name == "analyze" else ("dif", {"method": name})
     try:
-        check_options(options, {k: v for k, v in verb_options(verb).items() if k != "method"})
+        check_options(options, without(options_of(VERBS[verb]), ["method"]))
     except InputError as error:
-        raise InputError(f"options: {error}") from error
+        raise InputError(f"{opt('options')}: {error.problem}", error.remedy) from error
     return Analysis(name, verb, {**chosen, **options})
 
 
 def _design(bias: float, design: Mapping[str, Any]) -> dict[str, Any]:
     if fixed := [name for name in _PLANNED if name in design]:
-        raise InputError(f"design cannot set {fixed[0]}, which belongs to the plan itself.")
+        raise InputError(
+            f"{opt('design')} cannot set {fixed[0]}, which belongs to the plan itself.",
+            "Leave it out.",
+        )
     try:
         first, *others = design_cells({"bias": float(bias), "biased": 2, **design})
     except InputError as error:
-        raise InputError(f"design: {error}") from error
+        raise InputError(f"{opt('design')}: {error.problem}", error.remedy) from error
     if others:
-        raise InputError("A plan is for one design. Give each of its options one value.")
+        raise InputError("A plan is for one design.", "Give each of its options one value.")
     return first

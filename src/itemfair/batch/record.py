@@ -8,12 +8,13 @@ from typing import Any
 
 import tomli_w
 
-from itemfair.batch.methods import method_of, single_results
+from itemfair.api.results.item_result import ItemResult
 from itemfair.batch.spec import FORMAT, read_spec, with_paths
-from itemfair.data.reading.readers import FRAME
-from itemfair.data.source import as_json
-from itemfair.errors import InputError
-from itemfair.storage.rerun import ARRAY
+from itemfair.data.source import ARRAY, FRAME, as_json
+from itemfair.errors import InputError, wrong_value
+from itemfair.messages import opt
+from itemfair.options import public
+from itemfair.results.tables import along
 
 _HEADER = "# Run this with: itemfair run FILE. Checksum as written: {}\n"
 
@@ -37,19 +38,20 @@ def call_spec(command: str, options: Mapping[str, Any]) -> dict[str, Any]:
     return {"format": FORMAT, "command": command, "options": _given(options)}
 
 
-def result_spec(result: Any, **save: Any) -> dict[str, Any]:
+def result_spec(result: ItemResult[Any], **save: Any) -> dict[str, Any]:
     """The specification that gives a result of `analyze` or `dif` again."""
-    source = result.study.source
-    if len(source.paths) == len(source.other_sha256):
-        raise InputError(f"A specification names files, and this study came from {source.name}.")
+    if result.study is None or not (source := result.study.source).is_file:
+        origin = result.data.name if result.study else "a saved folder"
+        raise InputError(
+            f"A specification names files, and this result came from {origin}.", "Load a file."
+        )
     files = dict(zip(source.other_sha256, source.paths[1:], strict=True))
-    calls: dict[str, dict[str, Any]] = {}
-    for single in single_results(result):
-        verb, options = single.call()
+    verb, calls = result.VERB, []
+    for groups in along("focal", result.comparisons):
         # A setting that differs between focal groups is a default that their data chose.
-        earlier = calls.get(method_of(single), options)
-        calls[method_of(single)] = {k: v for k, v in earlier.items() if options.get(k) == v}
-    first, *others = map(_given, calls.values())
+        own = [result.call(each) for each in groups]
+        calls.append({k: v for k, v in own[0].items() if all(each.get(k) == v for each in own)})
+    first, *others = map(_given, calls)
     content = analysis_spec(verb, source.paths[0], source.options | files, first, save)
     return content | {verb: [first, *others] if others else first}
 
@@ -79,28 +81,49 @@ def check_spec_path(path: str | os.PathLike[str]) -> Path:
     """Refuse a path that holds anything but a specification that itemfair wrote, unedited."""
     target = Path(path).expanduser()
     if target.suffix.lower() != ".toml":
-        raise InputError(f"A specification's name ends in .toml, and {target.name!r} does not.")
+        raise wrong_value("path", target.name, "A specification's name ends in .toml.")
     if os.path.lexists(target):
         is_file = target.is_file() and not target.is_symlink()
         text = target.read_text(encoding="utf-8", errors="replace") if is_file else ""
         if text != _stamped(text.partition("\n")[2]):
             raise InputError(
-                f"{target} exists, and itemfair did not write it or it has been edited since. "
-                "Move it, or choose another name."
+                f"{target} exists, and itemfair did not write it or it has been edited since.",
+                "Move it, or choose another name.",
             )
     return target
 
 
+@public
 def save_spec(source: Any, path: str | os.PathLike[str], **save: Any) -> Path:
     """Write a specification that `itemfair run` repeats, and never over someone else's file.
 
-    Args:
-        source: A result of `analyze` or `dif` on a file, or a specification as a dictionary.
-        path: The TOML file to write. The paths in it are relative to it.
-        save: With a result, the options of its `.save()`.
+    Parameters
+    ----------
+    source : AnalysisResult, DifResult or dict
+        A result that came from a file, or a specification as a dictionary.
+    path : str or path
+        The TOML file to write. The paths in it are relative to it.
+    **save
+        With a result, the options of its `save`.
+
+    Returns
+    -------
+    pathlib.Path
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import itemfair
+    >>> spec = {"format": 1, "design": {"n_people": [500, 1000]}, "dif": {"method": "mh"}}
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = itemfair.save_spec(spec, pathlib.Path(folder, "study.toml"))
+    ...     print(path.read_text().splitlines()[1])
+    format = 1
     """
     if save and isinstance(source, Mapping):
-        raise InputError(f"Put {', '.join(save)} in the dictionary, under save.")
+        raise InputError(
+            f"{', '.join(save)} came beside a dictionary.", "Put it in there, under save."
+        )
     target = check_spec_path(path)
     content = source if isinstance(source, Mapping) else result_spec(source, **save)
     text = spec_text(content, target.parent)
@@ -108,7 +131,7 @@ def save_spec(source: Any, path: str | os.PathLike[str], **save: Any) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         target.write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}. Choose another.") from error
+        raise InputError(f"Cannot write {target}: {error.strerror}.", "Choose another.") from error
     return target
 
 
@@ -132,5 +155,8 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     }
     for name, value in given.items():
         if value in (FRAME, ARRAY):
-            raise InputError(f"A specification cannot hold {name}, which came from no file.")
+            raise InputError(
+                f"A specification cannot hold {opt(name)}, which came from no file.",
+                "Save it as a file.",
+            )
     return given

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Mapping
+from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
@@ -18,31 +19,35 @@ from pydantic import (
 )
 
 import itemfair
-from itemfair.api.saving import Reported
-from itemfair.batch.methods import VERBS, Analysis, name_methods, verb_options
-from itemfair.batch.options import Accepted, accepted, check_options, unknown_key
-from itemfair.data.load import load
+from itemfair.api.load import load
+from itemfair.api.results.item_result import ItemResult
+from itemfair.batch.methods import VERBS, Analysis, name_methods
+from itemfair.batch.options import check_options, unknown_key, without
 from itemfair.data.scoring.key import key_file
 from itemfair.errors import InputError, choose
 from itemfair.execution import ExecutionKeywords
+from itemfair.messages import opt
+from itemfair.options import FILES, Option, Options, options_of
 from itemfair.simulation.crossed import cross
 from itemfair.simulation.design import simulate
 
 FORMAT = 1
-READING = ("id", "background", "long", "sheet", "encoding", "decimal")
+_LOAD = options_of(load)
+READING = [name for name, option in _LOAD.items() if option.topic == FILES]
 """The options of `load` that decide how a file becomes a table, which happens once."""
 
 _CROSSED_METHOD_OPTIONS = ("method", "procedure", "purify")
-_NAME: Accepted = {"name": {str}}
-_LOAD = accepted(load, without=["source"])
-_DESIGN = accepted(simulate, without=["seed"])
+_TEXT = Option(types=frozenset([str]))
+_NAME = {"name": _TEXT}
+_DESIGN = without(options_of(simulate), ["seed"])
+_FILES = ["path", *(k for k, v in options_of(load, ItemResult.save).items() if v.kind == "file")]
 
-Options = dict[str, Any]
+Values = dict[str, Any]
 T = TypeVar("T")
 Several = Annotated[list[T], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 
 
-def design_cells(design: Mapping[str, Any]) -> list[Options]:
+def design_cells(design: Mapping[str, Any]) -> list[Values]:
     """Every combination of the levels of `design`, checked against `simulate`."""
     cells = cross(design)
     for cell in cells:
@@ -50,40 +55,42 @@ def design_cells(design: Mapping[str, Any]) -> list[Options]:
     return cells
 
 
-def _checked(check: Callable[[Options], object]) -> AfterValidator:
-    def validate(options: Options) -> Options:
+def _checked(check: Callable[[Values], object]) -> AfterValidator:
+    def validate(options: Values) -> Values:
         check(options)
         return options
 
     return AfterValidator(validate)
 
 
-def _takes(known: Accepted) -> AfterValidator:
+def _takes(known: Options) -> AfterValidator:
     return _checked(lambda options: check_options(options, known))
 
 
-def _check_file(options: Options) -> None:
-    check_options(options, _LOAD | _NAME | {"path": {str}})
+def _check_file(options: Values) -> None:
+    check_options(options, _LOAD | _NAME | {"path": _TEXT})
     if "path" not in options:
-        raise InputError("path is missing. Name the file.")
+        raise InputError("path is missing.", "Name the file.")
 
 
-def _check_comparison(options: Options) -> None:
+def _check_comparison(options: Values) -> None:
     check_options(options, _NAME | _LOAD)
     if reading := [name for name in READING if name in options]:
-        raise InputError(f"{reading[0]} says how to read a file. Move it to [load] or to the file.")
+        raise InputError(
+            f"{reading[0]} says how to read a file.", "Move it to [load] or to the file."
+        )
 
 
-def _variants(options: Options) -> list[Options]:
+def _variants(options: Values) -> list[Values]:
     """In a simulation study, a list of methods stands for each of them."""
     listed = {key: options[key] for key in _CROSSED_METHOD_OPTIONS if key in options}
     return [options | chosen for chosen in cross(listed)]
 
 
 def _each_takes(verb: str) -> AfterValidator:
-    def check(options: Options) -> None:
+    def check(options: Values) -> None:
         for each in _variants(options):
-            check_options(each, _NAME | verb_options(verb))
+            check_options(each, _NAME | options_of(VERBS[verb]))
 
     return _checked(check)
 
@@ -109,12 +116,12 @@ class Spec(BaseModel):
         if self.out is not None:
             return self.locate(self.out)
         if self._path is None:
-            raise InputError("Name a folder for the results with out.")
+            raise InputError("The results have no place.", f"Name a folder with {opt('out')}.")
         return self._path.with_name(f"{self._path.stem}-results")
 
 
 class _WithMethods(Spec):
-    def calls(self) -> list[tuple[str, Options]]:
+    def calls(self) -> list[tuple[str, Values]]:
         return [(verb, options) for verb in VERBS for options in getattr(self, verb)]
 
     @property
@@ -124,12 +131,15 @@ class _WithMethods(Spec):
     @model_validator(mode="after")
     def _has_methods(self) -> Self:
         if not self.methods:
-            raise InputError("Say what to run: add a table [analyze] or [dif], which may be empty.")
+            raise InputError(
+                "There is no analysis.",
+                "Say what to run in [analyze] or [dif], which may be empty.",
+            )
         return self
 
 
 _File = Annotated[
-    Options,
+    Values,
     BeforeValidator(lambda v: {"path": v} if isinstance(v, str) else v),
     _checked(_check_file),
 ]
@@ -140,11 +150,11 @@ class AnalysesSpec(_WithMethods):
 
     files: Annotated[Several[_File], Field(min_length=1)]
     by: str | None = None
-    load: Annotated[Options, _takes(_LOAD)] = {}
-    comparisons: Several[Annotated[Options, _checked(_check_comparison)]] = []
-    analyze: Several[Annotated[Options, _takes(_NAME | verb_options("analyze"))]] = []
-    dif: Several[Annotated[Options, _takes(_NAME | verb_options("dif"))]] = []
-    save: Annotated[Options, _takes(accepted(Reported.save, without=["self", "folder"]))] = {}
+    load: Annotated[Values, _takes(_LOAD)] = {}
+    comparisons: Several[Annotated[Values, _checked(_check_comparison)]] = []
+    analyze: Several[Annotated[Values, _takes(_NAME | options_of(VERBS["analyze"]))]] = []
+    dif: Several[Annotated[Values, _takes(_NAME | options_of(VERBS["dif"]))]] = []
+    save: Annotated[Values, _takes(options_of(ItemResult.save))] = {}
 
 
 class StudySpec(_WithMethods):
@@ -152,29 +162,30 @@ class StudySpec(_WithMethods):
 
     replications: Annotated[int, Field(ge=2, le=1_000_000)] = 1000
     seed: Annotated[int, Field(ge=0)] = 0
-    design: Annotated[Options, _checked(design_cells)] = {}
-    conditions: Several[Annotated[Options, _checked(design_cells)]] = []
-    analyze: Several[Annotated[Options, _each_takes("analyze")]] = []
-    dif: Several[Annotated[Options, _each_takes("dif")]] = []
+    design: Annotated[Values, _checked(design_cells)] = {}
+    conditions: Several[Annotated[Values, _checked(design_cells)]] = []
+    analyze: Several[Annotated[Values, _each_takes("analyze")]] = []
+    dif: Several[Annotated[Values, _each_takes("dif")]] = []
 
-    def calls(self) -> list[tuple[str, Options]]:
+    def calls(self) -> list[tuple[str, Values]]:
         return [(verb, each) for verb, options in super().calls() for each in _variants(options)]
 
 
 class CallSpec(Spec):
     """One call of the library function that `command` names."""
 
-    options: Options = {}
+    options: Values = {}
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        execution = list(ExecutionKeywords.__annotations__)
+        known = without(options_of(self.function), options_of(ExecutionKeywords))
         try:
-            check_options(self.options, accepted(self.function, without=execution))
+            check_options(self.options, known)
         except InputError as error:
-            raise InputError(f"options: {error}") from error
-        if (needed := _NEEDED.get(self.command)) and needed not in self.options:
-            raise InputError(f"options: {needed} is missing. Add it.")
+            raise InputError(f"options: {error.problem}", error.remedy) from error
+        for name in known.keys() - self.options.keys():
+            if known[name].default is Parameter.empty:
+                raise InputError(f"options: {name} is missing.", "Add it.")
         return self
 
     @property
@@ -182,7 +193,6 @@ class CallSpec(Spec):
         return getattr(itemfair, self.command)
 
 
-_NEEDED = {"replicate": "paper", "plan": "bias"}
 COMMANDS: dict[str, type[Spec]] = {
     "run": AnalysesSpec,
     "simulate": StudySpec,
@@ -200,56 +210,57 @@ def read_spec(source: Spec | Mapping[str, Any] | str | os.PathLike[str]) -> Spec
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the name.") from error
+        raise InputError(f"Cannot read {path}: {error.strerror}.", "Check the name.") from error
     except ValueError as error:
         raise InputError(
-            f"{path.name} is not a TOML file in UTF-8: {error}. Text needs straight quotes, and a "
-            "path needs / in place of \\."
+            f"{path.name} is not a TOML file in UTF-8: {error}.",
+            "Text needs straight quotes, and a path needs / in place of \\.",
         ) from error
     spec = _validated(content, path.name)
     spec._path = path
     return spec
 
 
-def with_paths(options: Mapping[str, Any], move: Callable[[Any], Any]) -> Options:
+def with_paths(options: Mapping[str, Any], move: Callable[[Any], Any]) -> Values:
     """The options, with `move` applied to each one that names a file."""
 
     def names_file(name: str, value: Any) -> bool:
         if name == "key":
             return key_file(value) is not None
-        return name in ("path", "background", "item_text") and isinstance(value, str | os.PathLike)
+        return name in _FILES and isinstance(value, str | os.PathLike)
 
     return {name: move(v) if names_file(name, v) else v for name, v in options.items()}
 
 
 def _validated(content: Mapping[str, Any], name: str) -> Spec:
     if "format" not in content:
-        raise InputError(f"{name}: format is missing. Make format = {FORMAT} its first line.")
+        raise InputError(f"{name}: format is missing.", f"Make format = {FORMAT} its first line.")
     if content["format"] != FORMAT:
         raise InputError(
             f"{name}: format is {content['format']!r}, and itemfair {itemfair.__version__} reads "
-            f"format = {FORMAT}. Upgrade itemfair if a newer one wrote this."
+            f"format = {FORMAT}.",
+            "Upgrade itemfair if a newer one wrote this.",
         )
     is_study = "files" not in content and {"design", "conditions", "replications"} & set(content)
     given = content.get("command", "simulate" if is_study else "run")
-    model = COMMANDS[command := choose(f"{name}: command", given, COMMANDS)]
+    model = COMMANDS[command := choose("command", given, COMMANDS)]
     try:
         return model.model_validate({**content, "command": command})
     except ValidationError as error:
         problems = [_describe(problem, model) for problem in error.errors()]
-        raise InputError(f"{name}: {' Also, '.join(problems[:5])}") from None
+        raise InputError(f"{name}: {' Also, '.join(problems[:5])}", "") from None
 
 
 def _describe(problem: Any, model: type[Spec]) -> str:
     place = "".join(f"[{k + 1}]" if isinstance(k, int) else f".{k}" for k in problem["loc"])[1:]
     if problem["type"] == "extra_forbidden":
-        return unknown_key(place, list(model.model_fields))
+        return str(unknown_key(place, model.model_fields))
     if problem["type"] == "missing":
         return f"{place} is missing. Add it above the first table."
     if problem["type"] == "value_error":
-        message = str(problem["ctx"]["error"])
-        if misplaced := [key for key in model.model_fields if f"no key {key!r}" in message]:
-            message = f"{misplaced[0]} belongs above the first table. Move it up."
+        message = str(error := problem["ctx"]["error"])
+        if error.option is None and error.value in model.model_fields:
+            message = f"{error.value} belongs above the first table. Move it up."
         return f"in {place}, {message}" if place else message
     wanted = problem["msg"].replace("Input", "It").replace("dictionary", "table")
     return f"{place} cannot be {problem['input']!r}. {wanted}."

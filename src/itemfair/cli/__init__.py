@@ -22,13 +22,14 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 app.command("itemfair.cli.demo:demo", name="demo", help="Analyse a simulated example.")
-app.command("itemfair.cli.analyze:analyze", name="analyze", help="Give every item a verdict.")
-app.command("itemfair.cli.dif:dif", name="dif", help="Test every item for DIF.")
-app.command("itemfair.cli.run:run", name="run", help="Carry out a saved specification.")
-app.command("itemfair.cli.simulate:simulate", name="simulate", help="Run a simulation study.")
-app.command("itemfair.cli.plan:plan", name="plan", help="Find the sample size for a bias.")
-app.command("itemfair.cli.validate:validate", name="validate", help="Simulate the validity grid.")
-app.command("itemfair.cli.replicate:replicate", name="replicate", help="Rerun a published study.")
+app.command("itemfair.cli.analysis:analyze", name="analyze", help="Give every item a verdict.")
+app.command("itemfair.cli.analysis:dif", name="dif", help="Test every item for DIF.")
+app.command("itemfair.cli.report:report", name="report", help="Write a report from saved results.")
+app.command("itemfair.cli.tasks:run", name="run", help="Carry out a saved specification.")
+app.command("itemfair.cli.tasks:simulate", name="simulate", help="Run a simulation study.")
+app.command("itemfair.cli.tasks:plan", name="plan", help="Find the sample size for a bias.")
+app.command("itemfair.cli.tasks:validate", name="validate", help="Simulate the validity grid.")
+app.command("itemfair.cli.tasks:replicate", name="replicate", help="Rerun a published study.")
 app.command("itemfair.cli.browser:app", name="app", help="Do the same work in a browser.")
 
 
@@ -45,21 +46,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("itemfair: Interrupted.", file=sys.stderr)
         return INTERRUPTED
     except (CycloptsError, ItemfairError) as error:
-        command = next(iter(sys.argv[1:] if arguments is None else arguments), "")
-        print(f"itemfair: {_message(error, command)}", file=sys.stderr)
+        print(f"itemfair: {_message(error)}", file=sys.stderr)
         return WRONG_INPUT
     finally:
         notices.removeHandler(handler)
 
 
-def _message(error: Exception, command: str) -> str:
-    from itemfair.cli.spelling import as_typed
+def _message(error: Exception) -> str:
     from itemfair.report.text.phrases import printable
 
     message = printable(str(error))
     if isinstance(error, UnusedCliTokensError):
         return f"{message} Write a list with no spaces, as a,b, and put quotes around a pattern."
-    return as_typed(message) if command in ("analyze", "dif") else message
+    return message
 
 
 def start() -> None:

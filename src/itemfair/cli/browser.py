@@ -8,9 +8,12 @@ from itemfair.errors import ItemfairError
 def app(*, port: int = 0, browser: bool = True) -> None:
     """Do the same work in a browser, on this computer alone.
 
-    Args:
-        port: The port on 127.0.0.1; 0 takes a free one.
-        browser: Open the default browser. The address is printed either way.
+    Parameters
+    ----------
+    port
+        The port on 127.0.0.1; 0 takes a free one.
+    browser
+        Open the default browser. The address is printed either way.
     """
     if find_spec("shiny") is None:
         raise ItemfairError('The app needs its extra. In the repository, run: pip install ".[app]"')

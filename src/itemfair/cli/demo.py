@@ -1,31 +1,33 @@
 """`itemfair demo`."""
 
+import tempfile
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from itemfair.api.analyze import analyze
+from itemfair.api.load import load
+from itemfair.api.results.analysis import AnalysisResult
+from itemfair.cli.flags import with_flags
+from itemfair.options import described
+from itemfair.simulation.demo import COVARIATES, GROUP, LABELS, SIMULATED, demo_study
+from itemfair.storage.files import csv_writer
+from itemfair.storage.folder import write_folder
 
 RESPONSES, TRUTH = "simulated_responses.csv", "simulated_truth.csv"
+_OPTIONS = described(analyze, AnalysisResult.save)
 
 
-def demo(
-    *, out: Path = Path("itemfair-demo"), procedure: str = "latent", formats: str | None = None
-) -> None:
-    """Write a simulated example file with its truth, and analyse it.
-
-    Args:
-        out: A folder for the example and its results.
-        procedure: latent, or wu2017 for the equations of Wu et al. (2017).
-        formats: Any of html, xlsx, docx, svg and png, or all; html,xlsx by default.
+@with_flags({name: _OPTIONS[name] for name in ("procedure", "formats")})
+def demo(*, out: Path = Path("itemfair-demo"), **given: Any) -> None:
     """
-    import tempfile
-    from dataclasses import replace
-
-    import polars as pl
-
-    from itemfair.api.analyze import analyze
-    from itemfair.data.load import load
-    from itemfair.simulation.demo import COVARIATES, GROUP, LABELS, demo_study
-    from itemfair.storage.files import csv_writer
-    from itemfair.storage.folder import write_folder
-
+    Parameters
+    ----------
+    out
+        A folder for the simulated example, its truth and its results.
+    """
     simulated = demo_study()
     write_responses = csv_writer(simulated.to_frame().cast({pl.Float64: pl.Int8}))
     with tempfile.TemporaryDirectory() as scratch:
@@ -33,13 +35,11 @@ def demo(
         study = load(
             path, items="Q1:Q25", group=GROUP, focal=LABELS[1], covariates=list(COVARIATES)
         )
-    label = "These data are simulated. No real person took this test."
-    result = analyze(replace(study, check=(label, *study.check)), procedure=procedure)
-    files = {
-        RESPONSES: write_responses,
-        TRUTH: csv_writer(simulated.truth),
-        **result.writers(formats=formats),
-    }
+    result = analyze(
+        replace(study, notices=(SIMULATED, *study.notices)), procedure=given["procedure"]
+    )
+    data, reports = result.writers(formats=given["formats"])
+    files = {RESPONSES: write_responses, TRUTH: csv_writer(simulated.truth), **data, **reports}
     saved = write_folder(out, files)
 
     print(result)

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from itemfair.errors import InputError
+from itemfair.messages import opt
 
 Names = str | Collection[str]
 """Column names, patterns such as "M0*" and ranges such as "Q1:Q25", in a list or with commas."""
@@ -39,6 +40,7 @@ def entries(option: object) -> list[object]:
 def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
     """The columns that `names` stands for, once each, in the order named."""
     known = set(columns)
+    refuse_series(option, *entries(names))
 
     def expand(term: str) -> list[str]:
         if term in known:
@@ -55,16 +57,29 @@ def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
         found = found or [column for column in columns if fnmatchcase(fold(column), fold(term))]
         if found:
             return found
+        refuse_series(option, names)
         close = get_close_matches(term, columns)
         hint = (
             f"Did you mean {' or '.join(close)}?"
             if close
             else f"There are: {listing(columns, 30)}."
         )
-        raise InputError(f"{option}: there is no column {term!r}. {hint}")
+        raise InputError(f"{opt(option)}: there is no column {term!r}.", hint, term)
 
     terms = filter(None, map(tidy, entries(names)))
     return list(dict.fromkeys(found for term in terms for found in expand(term)))
+
+
+def refuse_series(option: str, *values: object) -> None:
+    """Refuse a column's cells in place of its name."""
+    for value in values:
+        if type(value).__name__ == "Series":
+            name = getattr(value, "name", None) or "column"
+            raise InputError(
+                f"{opt(option)} takes the names of columns, and was given a Series.",
+                f"Put the Series in the data if it is not there, and give its name, {name!r}.",
+                name,
+            )
 
 
 def _between(option: str, first: str, last: str, columns: Sequence[str]) -> list[str]:
@@ -79,9 +94,10 @@ def _between(option: str, first: str, last: str, columns: Sequence[str]) -> list
             name for name, key in others.items() if key[::2] == low[::2] and low < key < high
         ]:
             raise InputError(
-                f"{option}: a range takes the columns that stand between its ends, so "
-                f"{first}:{last} would skip {listing(skipped, 5)}. Use a pattern such as 'Q*', or "
-                "list the names."
+                f"{opt(option)}: a range takes the columns that stand between its ends, so "
+                f"{first}:{last} would skip {listing(skipped, 5)}.",
+                "Use a pattern such as 'Q*', or list the names.",
+                f"{first}:{last}",
             )
     return inside
 
@@ -93,9 +109,14 @@ def natural(name: str) -> list[Any]:
 
 
 def select_one(option: str, name: object, columns: Sequence[str]) -> str:
+    refuse_series(option, name)
     found = select(option, name, columns)
     if len(found) != 1:
-        raise InputError(f"{option} takes one column, but {name!r} stands for {len(found)}.")
+        raise InputError(
+            f"{opt(option)} takes one column, but {name!r} stands for {len(found)}.",
+            "Name one.",
+            name,
+        )
     return found[0]
 
 

@@ -11,11 +11,12 @@ import polars as pl
 from itemfair.data.reading.cells import many_values
 from itemfair.data.reading.column import Column
 from itemfair.data.reading.layout import as_labels
-from itemfair.data.reading.readers import FRAME
 from itemfair.data.reading.table import Table
 from itemfair.data.study import Study
 from itemfair.errors import InputError
 
+FRAME, ARRAY = "the data frame", "given as an array"
+"""What stored options hold in place of data. They are part of the format, and not wording."""
 _LONG_LIST = 10_000
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.data.names import select_one
-from itemfair.errors import InputError
+from itemfair.data.names import listing, select_one
+from itemfair.errors import InputError, wrong_value
+from itemfair.messages import Notice, info, sentences
 
 MISSING = -1
 """The code in `Study.responses` for an item that a person has no score on."""
@@ -95,16 +96,37 @@ class Source:
     options: dict[str, Any] = field(default_factory=dict)
     other_sha256: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_file(self) -> bool:
+        return len(self.paths) > len(self.other_sha256)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study(_ReadOnlyArrays):
     """Item scores, groups and covariates of the people who enter an analysis.
 
-    `responses` is int8, people x items, from 0 to the item's `max_scores` or `MISSING`.
-    `groups` indexes `labels`, where the reference group comes first. `rows` gives each person's
-    position in the source, and `check` says in plain sentences how the source was read.
-    A score below an item's highest may be one that nobody has. `booklets` numbers the test forms
-    from 0, and `id` names the source column that tells people apart.
+    `load` and `simulate` make one, and it is read-only. Printing it shows the data check.
+
+    Attributes
+    ----------
+    responses : numpy.ndarray
+        People x `items`, from 0 to the item's `max_scores`, or -1 for no score. A score below an
+        item's highest may be one that nobody has.
+    group, labels, groups : str, tuple of str, numpy.ndarray
+        The group column; its labels, the reference group first; each person's place among them.
+    rows, booklets : numpy.ndarray
+        Each person's position in the source, and test form, both from 0.
+    id : str or None
+        The source column that tells people apart.
+    notices : tuple of Notice
+        The data check: how the source was read. `check` has it in words.
+
+    Examples
+    --------
+    >>> import itemfair
+    >>> study = itemfair.simulate(500, 10, seed=1)
+    >>> study.responses.shape, study.labels
+    ((500, 10), ('reference', 'focal'))
     """
 
     items: tuple[str, ...]
@@ -117,7 +139,7 @@ class Study(_ReadOnlyArrays):
     source: Source
     covariates: tuple[Covariate, ...] = ()
     design: SurveyDesign = field(default_factory=SurveyDesign)
-    check: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     pretest: tuple[str, ...] = ()
     booklets: Ints | None = None
     answers: Answers | None = None
@@ -129,7 +151,20 @@ class Study(_ReadOnlyArrays):
 
     @property
     def focal(self) -> str:
+        """The one focal group. With several, this raises `InputError`: see `labels`."""
+        if len(self.labels) > 2:
+            raise InputError(
+                f"{self.group} has several focal groups: {listing(self.labels[1:])}.",
+                "Take them from labels[1:], or choose one with comparison().",
+                self.labels[1:],
+                "focal",
+            )
         return self.labels[1]
+
+    @property
+    def check(self) -> tuple[str, ...]:
+        """The data check: the `notices` in words."""
+        return sentences(self.notices)
 
     @property
     def is_focal(self) -> Mask:
@@ -152,21 +187,21 @@ class Study(_ReadOnlyArrays):
                 shared &= (self.responses[self.groups == k] != MISSING).any(axis=0)
         return shared
 
-    def column(self, name: str) -> pl.Series:
+    def column(self, name: str, option: str = "name") -> pl.Series:
         """A source column that is not an item, for this study's people. A blank is null."""
         columns = self.source.columns
-        name = select_one(self.source.name, name, [*columns.columns, *self.items])
+        name = select_one(option, name, [*columns.columns, *self.items])
         if name in self.items:
-            raise InputError(f"{name!r} is an item. Name a column that is not an item.")
+            raise InputError(
+                f"{name!r} is an item.", "Name a column that is not an item.", name, option
+            )
         return columns[name].gather(self.rows)
 
     def comparison(self, focal: object) -> "Study":
         """The study of the reference group and one focal group, with the same item scoring."""
         label = str(focal)
         if label not in self.labels[1:]:
-            raise InputError(
-                f"{label!r} is not a focal group. Choose from: {', '.join(self.labels[1:])}."
-            )
+            raise wrong_value("focal", label, f"Choose from: {', '.join(self.labels[1:])}.")
         if len(self.labels) == 2:
             return self
         people = (self.groups == 0) | (self.groups == self.labels.index(label))
@@ -179,16 +214,10 @@ class Study(_ReadOnlyArrays):
             rows=self.rows[people],
             covariates=tuple(_for_people(each, people) for each in self.covariates),
             design=self.design.take(people),
-            check=(*self.check, note),
+            notices=(*self.notices, info("comparison", note, people=people.sum())),
             booklets=None if self.booklets is None else self.booklets[people],
             answers=self.answers and replace(self.answers, codes=self.answers.codes[people]),
         )
-
-    def require(self, method: str, *, supports: tuple[str, ...] = ()) -> None:
-        """Refuse this study if it has a feature that `method` does not list in `supports`."""
-        for feature, describe in _FEATURES.items():
-            if feature not in supports and (found := describe(self)):
-                raise InputError(f"{method} cannot use {feature}: {found}, or use another method.")
 
     def __repr__(self) -> str:
         return "\n".join([self._title(), *(f"- {line}" for line in self.check)])
@@ -201,14 +230,6 @@ class Study(_ReadOnlyArrays):
         return f"Study of {self.n_people:,} people and {len(self.items):,} items"
 
 
-def check_study(verb: str, study: object) -> None:
-    if not isinstance(study, Study):
-        raise InputError(
-            f"{verb} takes a study, not a {type(study).__name__}. "
-            "Make one with itemfair.load(data, items=..., group=..., focal=...)."
-        )
-
-
 def _for_people(covariate: Covariate, people: Mask) -> Covariate:
     values = covariate.values[people]
     if covariate.levels is None:
@@ -216,50 +237,3 @@ def _for_people(covariate: Covariate, people: Mask) -> Covariate:
     known = ~np.isnan(values)
     used, values[known] = np.unique(values[known], return_inverse=True)
     return Covariate(covariate.name, values, tuple(covariate.levels[int(level)] for level in used))
-
-
-def _missing_answers(study: Study) -> str | None:
-    if study.responses.min() != MISSING:
-        return None
-    blanks = (study.responses == MISSING).sum(axis=0)
-    worst = blanks.argmax()
-    return (
-        f"{blanks.sum():,} answers are missing, {blanks[worst]:,} of them on {study.items[worst]}. "
-        "If a blank is a wrong answer, say so with omitted='blank'"
-    )
-
-
-def _ordinal_items(study: Study) -> str | None:
-    top = study.max_scores.argmax()
-    return (
-        f"{study.items[top]} is scored 0 to {study.max_scores[top]}, and "
-        f"{(study.max_scores > 1).sum()} of {len(study.items)} items have more than two scores. "
-        "Leave them out of items="
-        if study.max_scores[top] > 1
-        else None
-    )
-
-
-def _declared(study: Study, found: bool, *options: str) -> str | None:
-    given = {name: study.source.options.get(name) for name in options}
-    named = " and ".join(f"{name}={value!r}" for name, value in given.items() if value)
-    return f"the study has {named or 'them'}. Load it without" if found else None
-
-
-_FEATURES = {
-    "missing answers": _missing_answers,
-    "ordinal items": _ordinal_items,
-    "weights": lambda s: _declared(s, s.design.weights is not None, "weights", "replicates"),
-    "clusters": lambda s: _declared(
-        s, s.design.clusters is not None or s.design.strata is not None, "cluster", "strata"
-    ),
-    "replicate weights": lambda s: _declared(
-        s, s.design.replicate_weights is not None, "replicates"
-    ),
-    "several focal groups": lambda s: (
-        f"{s.group} has {', '.join(s.labels[1:])}. Name one of them with focal="
-        if len(s.labels) > 2
-        else None
-    ),
-    "pretest items": lambda s: _declared(s, bool(s.pretest), "pretest"),
-}

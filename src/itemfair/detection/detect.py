@@ -1,59 +1,59 @@
 """Run one DIF method through the purification loop, and decide once which items are flagged."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from itemfair.arrays import Mask
+from itemfair.data.checks.features import require
 from itemfair.data.names import counted, listing, select
 from itemfair.data.study import Study
-from itemfair.detection.method import SHARED_OPTIONS, Curves, ItemTests, Method, Options, Procedure
+from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles
+from itemfair.detection.method import (
+    SHARED_OPTIONS,
+    ItemTests,
+    Method,
+    MethodOptions,
+    Procedure,
+)
 from itemfair.detection.methods import METHODS, find_method
+from itemfair.detection.profiles import item_figures
 from itemfair.detection.purification import Purification, default_min_anchors, purify
-from itemfair.errors import InputError, check_count, choose
+from itemfair.errors import InputError, check_count, choose, wrong_value
+from itemfair.messages import Notice, info, opt, warning
+from itemfair.results.comparison import DifComparison, untestable
+from itemfair.results.study import StudySummary
 from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p
 from itemfair.stats.survey import allow_for_few_clusters
 from itemfair.threads import one_thread
 
+_FAILED = "the test failed"
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Detection:
-    """A row an item in `table`, and a row a round and item in `history`.
 
-    `anchors` are those of the deciding round, and `unstable` the items on which purification could
-    not settle. `remarks` says in sentences what a reader must know about the whole analysis.
-    """
+class Detection(NamedTuple):
+    """A comparison, and the deciding round of `tests`, which later steps build on."""
 
-    study: Study
-    method: Method
-    settings: Mapping[str, Any]
-    table: pl.DataFrame
-    history: pl.DataFrame
-    anchors: tuple[str, ...]
-    unstable: tuple[str, ...]
-    anchors_in_doubt: bool
-    remarks: tuple[str, ...]
-    curves: Curves
+    comparison: DifComparison
     tests: ItemTests
-    bundles: pl.DataFrame | None
 
 
 @one_thread()
-def detect(study: Study, name: str, options: Options, method: Method | None = None) -> Detection:
-    """Test every item of `study` by the method called `name`, or by a variant of it."""
-    name = choose("method", name, METHODS)
+def detect(
+    study: Study, name: str, given: Mapping[str, Any], method: Method | None = None
+) -> Detection:
+    """Test every item by the method called `name`, or a variant of it, with the options `given`."""
     method = method or find_method(name)
-    _refuse_foreign_options(name, method, options)
-    scheme = _choose_scheme(name, method, options)
-    adjust = choose("adjust", "bh" if options.adjust is None else options.adjust, ADJUSTMENTS)
-    alpha = options.level
-    study.require(f"method={name!r}", supports=method.supports)
+    options = _own_options(name, method, given)
+    scheme = options.purify = _choose_scheme(method, given)
+    adjust, alpha = options.choice("adjust", "bh", ADJUSTMENTS), options.level
+    require(study, opt("method", name), method.supports)
     study, few_clusters = allow_for_few_clusters(study)
 
-    procedure = method.prepare(study, replace(options, purify=scheme))
+    procedure = method.prepare(study, options)
     method = procedure.variant or method
     fixed = _fixed_anchors(study, procedure, options)
     min_anchors = _min_anchors(procedure, options)
@@ -74,28 +74,28 @@ def detect(study: Study, name: str, options: Options, method: Method | None = No
     if scheme != "none":
         settings |= {"min_anchors": min_anchors, "max_rounds": options.max_rounds}
     bundles = None
-    if options.bundles is not None:
-        from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles
-
+    if given.get("bundles") is not None:
         members = settings["bundles"] = bundle_members(study, options.bundles)
         found = compare_bundles(study, outcome.tests, members, None if scheme == "none" else alpha)
         bundles = bundle_table(study, found, adjust, alpha)
     doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.doubt)
-    remarks = [few_clusters, *procedure.remarks, describe_purification(study.items, outcome), doubt]
-    return Detection(
-        study=study,
+    tests, ending = outcome.tests, describe_purification(study.items, outcome)
+    reasons = zip(study.items, tests.notes, tests.tested, strict=True)
+    comparison = DifComparison(
+        study=StudySummary.of(study),
         method=method,
         settings=settings | dict(procedure.settings),
         table=table,
         history=history_table(study.items, outcome),
+        bundles=bundles,
         anchors=_names(study.items, outcome.anchors),
         unstable=_names(study.items, outcome.unstable),
         anchors_in_doubt=bool(doubt),
-        remarks=tuple(filter(None, remarks)),
-        curves=outcome.tests.curves,
-        tests=outcome.tests,
-        bundles=bundles,
+        remarks=(*few_clusters, *procedure.remarks, *ending, *doubt),
+        notices=untestable({item: note or _FAILED for item, note, tested in reasons if not tested}),
+        make_figures=partial(item_figures, study, tests.curves, tests),
     )
+    return Detection(comparison, tests)
 
 
 def history_table(items: Sequence[str], outcome: Purification[Any]) -> pl.DataFrame:
@@ -112,46 +112,54 @@ def history_table(items: Sequence[str], outcome: Purification[Any]) -> pl.DataFr
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def describe_purification(items: Sequence[str], outcome: Purification[Any]) -> str:
+def describe_purification(items: Sequence[str], outcome: Purification[Any]) -> list[Notice]:
     """How the loop ended, or nothing if it had one round and no choice."""
-    n_rounds, unstable = len(outcome.rounds), listing(_names(items, outcome.unstable))
+    n_rounds, unstable = len(outcome.rounds), _names(items, outcome.unstable)
     left = f"{outcome.anchors.sum()} of {outcome.eligible.sum()} items are anchors"
-    if outcome.ending == "cycle":
-        return (
-            f"Purification went round in a cycle. These items are unstable: {unstable}. "
+    facts = {"rounds": n_rounds, "anchors": outcome.anchors.sum(), "ending": outcome.ending}
+    if outcome.ending in ("cycle", "cap"):
+        text = (
+            f"Purification went round in a cycle. These items are unstable: {listing(unstable)}. "
             f"The last round used the anchors common to the cycle; {left}."
         )
-    if outcome.ending == "cap":
-        cause = (
-            ", as items keep leaving and returning" if outcome.wandering else "; raise max_rounds"
-        )
-        return (
-            f"Purification had not settled after {counted(n_rounds - 1, 'round')}{cause}. "
-            f"These items are unstable: {unstable}. After one more round, {left}."
-        )
+        if outcome.ending == "cap":
+            cause = ", as items keep leaving and returning" * outcome.wandering
+            text = (
+                f"Purification had not settled after {counted(n_rounds - 1, 'round')}"
+                f"{cause or '; raise ' + opt('max_rounds')}. These items are unstable: "
+                f"{listing(unstable)}. After one more round, {left}."
+            )
+        return [warning("unsettled", text, unstable, **facts)]
     if outcome.ending == "stable":
-        twice = unstable and f" These items left the anchors twice and stayed out: {unstable}."
-        return f"Purification settled after {counted(n_rounds, 'round')}; {left}.{twice}"
-    return f"In the second stage {left}." if n_rounds > 1 else ""
+        twice = f" These items left the anchors twice and stayed out: {listing(unstable)}."
+        text = f"Purification settled after {counted(n_rounds, 'round')}; {left}."
+        return [info("purified", text + twice * bool(unstable), unstable, **facts)]
+    return [info("purified", f"In the second stage {left}.", **facts)] * (n_rounds > 1)
 
 
 def _doubt(
     items: Sequence[str], outcome: Purification[Any], table: pl.DataFrame, fixed: bool, own: str
-) -> str:
+) -> list[Notice]:
+    suspects = (
+        table.filter("flagged", "anchor")["item"].to_list()
+        if fixed
+        else _names(items, outcome.held)
+    )
     if fixed:
-        flagged = table.filter("flagged", "anchor")["item"]
-        reason = f"{listing(flagged)} showed DIF against the other anchors" if len(flagged) else ""
-    elif outcome.held.any():
-        held = listing(_names(items, outcome.held))
-        reason = f"{held} showed DIF and stayed only to keep the minimum number of anchors"
+        reason = f"{listing(suspects)} showed DIF against the other anchors" * bool(suspects)
+    elif suspects:
+        reason = (
+            f"{listing(suspects)} showed DIF and stayed only to keep the minimum number of anchors"
+        )
     elif outcome.eligible.any() and outcome.in_doubt:
         reason = (
             "half or more of the items show DIF, so the data cannot say which are the fair ones"
         )
     else:
         reason = own
-    advice = "Choose anchors from the items' content with anchors=."
-    return reason and f"The anchors are in doubt: {reason}. {advice}"
+    advice = f"Choose anchors from the items' content with {opt('anchors=')}."
+    notice = warning("anchors_in_doubt", f"The anchors are in doubt: {reason}. {advice}", suspects)
+    return [notice] * bool(reason)
 
 
 def _table(
@@ -182,9 +190,7 @@ def _table(
         "effect_se": np.where(tested, tests.effect_se, np.nan),
         "size": only(tested, np.where(flagged, tests.sizes, method.unflagged_size), pl.String),
         "flagged": only(tested, flagged, pl.Boolean),
-        "favours": only(
-            directed, np.where(tests.effect > 0, study.focal, study.reference), pl.String
-        ),
+        "favours": only(directed, np.take(study.labels, 1 * (tests.effect > 0)), pl.String),
         "stage": only(flagged, outcome.stages, pl.Int64),
         "anchor": outcome.anchors,
         **tests.columns,
@@ -195,7 +201,7 @@ def _table(
 
 def _note(note: str, tested: bool, crossing: bool, unstable: bool) -> str:
     if not tested:
-        return f"untestable: {note or 'the test failed'}"
+        return f"untestable: {note or _FAILED}"
     parts = [
         note,
         "favours neither group throughout" if crossing else "",
@@ -204,62 +210,68 @@ def _note(note: str, tested: bool, crossing: bool, unstable: bool) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _refuse_foreign_options(name: str, method: Method, options: Options) -> None:
-    for option, value in vars(options).items():
-        if value is not None and option not in SHARED_OPTIONS + method.options:
+def _own_options(name: str, method: Method, given: Mapping[str, Any]) -> MethodOptions:
+    taken = SHARED_OPTIONS + method.options
+    for option, value in given.items():
+        if value is not None and option not in taken:
             takers = [other for other in METHODS if option in find_method(other).options]
             raise InputError(
-                f"method={name!r} has no option {option}. Leave out {option}={value!r}, "
-                f"or choose a method that takes it: {', '.join(takers)}."
+                f"{opt('method', name)} has no option {opt(option)}.",
+                f"Leave it out, or choose a method that takes it: {', '.join(takers)}.",
+                option=option,
             )
+    return MethodOptions(**{option: given.get(option) for option in taken})
 
 
-def _choose_scheme(name: str, method: Method, options: Options) -> str:
-    settled_by = [key for key in ("score", "anchors") if getattr(options, key) is not None]
+def _choose_scheme(method: Method, given: Mapping[str, Any]) -> str:
+    settled_by = [opt(f"{key}=") for key in ("score", "anchors") if given.get(key) is not None]
     if len(settled_by) == 2:
-        raise InputError("score= and anchors= both say what to match on. Give one of them.")
-    if options.purify is None:
-        scheme = "none" if settled_by else method.default_scheme
-    else:
-        scheme = choose(f"With method={name!r}, purify", options.purify, method.schemes)
-    if settled_by and scheme != "none":
-        fixed = "An outside score" if settled_by == ["score"] else "A fixed set of anchors"
         raise InputError(
-            f"{fixed} cannot be purified. Leave out purify={scheme!r} or {settled_by[0]}=."
+            f"{' and '.join(settled_by)} both say what to match on.", "Give one of them."
         )
-    loop = method.schemes[scheme]
+    scheme = "none" if settled_by else method.default_scheme
+    if given.get("purify") is not None:
+        scheme = choose("purify", given["purify"], method.schemes)
+    if settled_by and scheme != "none":
+        fixed = "An outside score" if given.get("anchors") is None else "A fixed set of anchors"
+        raise InputError(
+            f"{fixed} cannot be purified.", f"Leave out {opt('purify', scheme)} or {settled_by[0]}."
+        )
     for option, idle in (("min_anchors", ["none"]), ("max_rounds", ["none", "two-stage"])):
-        if (value := getattr(options, option)) is None:
+        if given.get(option) is None:
             continue
-        if loop in idle:
-            raise InputError(f"{option} has no effect with purify={scheme!r}. Leave it out.")
-        check_count(option, value, 2)
+        if method.schemes[scheme] in idle:
+            raise InputError(
+                f"{opt(option)} has no effect with {opt('purify', scheme)}.", "Leave it out."
+            )
+        check_count(option, given[option], 2)
     return scheme
 
 
-def _fixed_anchors(study: Study, procedure: Procedure, options: Options) -> Mask | None:
+def _fixed_anchors(study: Study, procedure: Procedure, options: MethodOptions) -> Mask | None:
     if options.anchors is None:
         return None
     anchors = np.isin(study.items, select("anchors", options.anchors, study.items))
     if not anchors.any():
-        raise InputError("anchors names no item. Name some, or leave the option out.")
+        raise InputError(f"{opt('anchors')} names no item.", "Name some, or leave the option out.")
     # Where no item can be tested, the anchors are not what is wrong.
     if procedure.eligible.any() and (unfit := _names(study.items, anchors & ~procedure.eligible)):
         raise InputError(
-            f"anchors: {listing(unfit)} cannot anchor. An anchor counts in the score, has answers "
-            "that differ, and can be estimated in both groups. Leave these out of anchors=."
+            f"{opt('anchors')}: {listing(unfit)} cannot anchor. An anchor counts in the score, "
+            "has answers that differ, and can be estimated in both groups.",
+            f"Leave these out of {opt('anchors=')}.",
         )
     return anchors
 
 
-def _min_anchors(procedure: Procedure, options: Options) -> int:
+def _min_anchors(procedure: Procedure, options: MethodOptions) -> int:
     n_eligible = int(procedure.eligible.sum())
     if options.min_anchors is not None and options.min_anchors > n_eligible:
-        raise InputError(
-            f"min_anchors is {options.min_anchors}, but only {n_eligible} items can anchor."
+        raise wrong_value(
+            "min_anchors", options.min_anchors, f"Give fewer: only {n_eligible} items can anchor."
         )
     return options.min_anchors or procedure.min_anchors or default_min_anchors(n_eligible)
 
 
 def _names(items: Sequence[str], chosen: Mask) -> tuple[str, ...]:
-    return tuple(item for item, keep in zip(items, chosen, strict=True) if keep)
+    return tuple(compress(items, chosen))

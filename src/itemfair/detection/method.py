@@ -1,36 +1,28 @@
 """What a DIF method is given, and what it hands back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.names import Bundles, Names
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
 from itemfair.detection.purification import LOOPS, Evidence
+from itemfair.errors import choose
+from itemfair.messages import Notice
+from itemfair.results.comparison import MethodDescription
 from itemfair.stats.pvalues import check_alpha
 
 PLAIN_SCHEMES = {loop: loop for loop in LOOPS}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The options of `itemfair.dif`. None stands for one that was not given."""
+class MethodOptions(SimpleNamespace):
+    """The options of `itemfair.dif` that a method takes, and no others. None is one not given."""
 
-    purify: str | None = None
-    anchors: Names | None = None
-    min_anchors: int | None = None
-    max_rounds: int | None = None
-    adjust: str | None = None
-    alpha: float | None = None
-    score: str | None = None
-    test: str | None = None
-    index: str | None = None
-    criterion: str | None = None
-    link: str | None = None
-    model: str | None = None
-    seed: int | None = None
-    bundles: Bundles | None = None
+    def choice(self, option: str, default: str, choices: Collection[str]) -> str:
+        value = getattr(self, option)
+        return default if value is None else choose(option, value, choices)
 
     @property
     def level(self) -> float:
@@ -81,7 +73,7 @@ class Procedure:
     Only `eligible` items may anchor. Purification begins from `start` and keeps `min_anchors`,
     where the method sets them, and allows for `restless` tests. `doubt` is its own reason to
     distrust the anchors, `settings` are its own options as it resolved them, and `remarks` are
-    sentences for the reader.
+    for the reader.
     """
 
     test: Callable[[Mask], ItemTests]
@@ -91,30 +83,24 @@ class Procedure:
     restless: bool = False
     doubt: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)
-    remarks: Sequence[str] = ()
+    remarks: Sequence[Notice] = ()
     variant: "Method | None" = None
     """The method as it is described for this study, if that differs."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method:
+class Method(MethodDescription):
     """A row of the method table.
 
-    `prepare` gets the options with `purify` filled in. `options` names those that the
-    method takes besides `SHARED_OPTIONS`, and `supports` the features of `Study.require` that it
-    honours. `schemes` maps each value of `purify` to the loop that runs it. `effect` names the unit
-    of the effect, and `unflagged_size` is the class of an item that is not flagged. `description`
-    is a sentence for a paper's methods, and `references` are its sources in APA style, with
-    *italics* between stars.
+    `prepare` gets the options with `purify` filled in. `options` names those that the method takes
+    besides `SHARED_OPTIONS`, and `supports` the features of a study that it honours. `schemes` maps
+    each value of `purify` to the loop that runs it. `unflagged_size` is the class of an item that
+    is not flagged.
     """
 
-    title: str
-    effect: str
-    description: str = ""
-    references: tuple[str, ...] = ()
-    prepare: Callable[[Study, Options], Procedure]
+    prepare: Callable[[Study, MethodOptions], Procedure]
     options: tuple[str, ...] = ()
-    supports: tuple[str, ...] = ()
+    supports: Feature
     schemes: Mapping[str, str] = field(default_factory=PLAIN_SCHEMES.copy)
     default_scheme: str = "iterative"
     unflagged_size: str | Sequence[str] = "A"

@@ -1,8 +1,10 @@
 """The table of DIF methods. Each is the `METHOD` of a module here, imported when it is used."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from itemfair.detection.method import Method
+if TYPE_CHECKING:
+    from itemfair.detection.method import Method
 
 DEFAULT_METHOD = "latent"
 
@@ -24,5 +26,5 @@ METHODS = {
 }
 
 
-def find_method(name: str) -> Method:
+def find_method(name: str) -> "Method":
     return import_module(f"itemfair.detection.{METHODS[name]}").METHOD

@@ -1,9 +1,8 @@
 """What an item's picture shows. Nothing here is computed until a report or a plot asks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from itemfair.arrays import Floats
 from itemfair.data.study import Study
@@ -12,38 +11,26 @@ from itemfair.detection.latent.wald import LatentTests
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.detection.observed.counts import band_starts
 from itemfair.irt.latent.display import drawn_curves, observed_means
+from itemfair.results.figures import FEWEST_PEOPLE, ItemFigures, OptionShares, Profiles
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import effective_size, sampling_weights
 
-FEWEST_PEOPLE = 10
-"""A mean or a share of fewer people is not shown: it is noise, and may point to a person."""
 _MOST_POINTS = 12
 _MOST_OPTIONS = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Profiles:
-    """`lines` at `points`, as items x groups x points, and NaN where there is nothing to show.
-
-    `bands` holds their lower and upper limits, and `dots` the places and heights of observed means.
-    Lines that are not `fitted` join the dots.
-    """
-
-    axis: str
-    points: Floats
-    lines: Floats
-    fitted: bool
-    bands: tuple[Floats, Floats] | None = None
-    dots: tuple[Floats, Floats] | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class OptionShares:
-    """The share of each group that gave each answer, as groups x options."""
-
-    options: tuple[str, ...]
-    key: tuple[str, ...]
-    shares: Floats
+def item_figures(
+    study: Study, curves: Curves, tests: ItemTests | None, balancing: Floats | None = None
+) -> ItemFigures:
+    profiles = item_profiles(study, curves, tests, balancing)
+    summed = study.in_score & ~np.isnan(profiles.lines).any(axis=(1, 2))
+    return ItemFigures(
+        profiles,
+        tuple(study.max_scores.tolist()),
+        tuple(option_shares(study, item, balancing) for item in range(len(study.items))),
+        profiles.lines[summed].sum(axis=0),
+        int(summed.sum()),
+    )
 
 
 def item_profiles(
@@ -63,20 +50,6 @@ def item_profiles(
         groups = (balancing[study.groups == group] for group in (0, 1))
         efficiency = np.array([effective_size(weights) / len(weights) for weights in groups])
     return _observed(study, curves, efficiency)
-
-
-def effect_intervals(table: pl.DataFrame) -> list[tuple[float | None, float | None]]:
-    """The 95% interval of each effect in a DIF table: the method's own, or else Wald's."""
-    if "effect_low" in table.columns:
-        return table.select("effect_low", "effect_high").rows()
-    effect, margin = pl.col("effect"), float(critical_value(0.05)) * pl.col("effect_se")
-    return table.select(low=effect - margin, high=effect + margin).rows()
-
-
-def total_curves(study: Study, profiles: Profiles) -> tuple[Floats, int]:
-    """Each group's expected total on the scored items that have curves, and their number."""
-    counted = study.in_score & ~np.isnan(profiles.lines).any(axis=(1, 2))
-    return profiles.lines[counted].sum(axis=0), int(counted.sum())
 
 
 def option_shares(study: Study, item: int, balancing: Floats | None = None) -> OptionShares | None:
@@ -127,10 +100,10 @@ def _latent(study: Study, curves: Curves, tests: LatentTests, balancing: Floats 
 
     places, means, people = observed_means(linker.fit, found, sample)
     critical = critical_value(0.05, linker.fit.df)
-    low, high = (by_item(drawn_curves(linker, found, side * critical)) for side in (-1, 1))
-    dots = by_item(places), by_item(np.where(people >= FEWEST_PEOPLE, means, np.nan))
+    bands = np.array([by_item(drawn_curves(linker, found, side * critical)) for side in (-1, 1)])
+    dots = np.array([by_item(places), by_item(np.where(people >= FEWEST_PEOPLE, means, np.nan))])
     axis = curves.axis if balancing is None else "ability, given background (SDs)"
-    return Profiles(axis, curves.points, curves.means, True, (low, high), dots)
+    return Profiles(axis, curves.points, curves.means, True, bands, dots)
 
 
 def _observed(study: Study, curves: Curves, efficiency: Floats | None) -> Profiles:
@@ -153,15 +126,9 @@ def _observed(study: Study, curves: Curves, efficiency: Floats | None) -> Profil
     bands = None
     if efficiency is not None:
         people = people * efficiency[:, None]
-        top, z2_over_n = (
-            study.max_scores[:, None, None],
-            critical_value(0.05) ** 2 / (people + 1e-9),
-        )
+        top, z2 = study.max_scores[:, None, None], critical_value(0.05) ** 2 / (people + 1e-9)
         share = (means / top).clip(0, 1)
-        centre, margin = (
-            share + z2_over_n / 2,
-            np.sqrt(z2_over_n * share * (1 - share) + z2_over_n**2 / 4),
-        )
-        bands = top * (centre - margin) / (1 + z2_over_n), top * (centre + margin) / (1 + z2_over_n)
-    dots = np.broadcast_to(points, means.shape), means
+        centre, margin = share + z2 / 2, np.sqrt(z2 * share * (1 - share) + z2**2 / 4)
+        bands = top * np.array([centre - margin, centre + margin]) / (1 + z2)
+    dots = np.array([np.broadcast_to(points, means.shape), means])
     return Profiles(curves.axis, points, means, False, bands, dots)

@@ -72,13 +72,13 @@ def _opened(execution: Execution) -> Iterator[sqlite3.Connection]:
     created: list[Path] = []
     if path is not None:
         if path.is_symlink():
-            raise InputError(f"{path} is a link. Remove it, or choose another folder.")
+            raise InputError(f"{path} is a link.", "Remove it, or choose another folder.")
         created = [each for each in (path, *path.parents) if not each.exists()]
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(
-                f"Cannot write to {folder}: {error.strerror}. Choose another folder."
+                f"Cannot write to {folder}: {error.strerror}.", "Choose another folder."
             ) from error
     is_empty = False
     try:
@@ -91,8 +91,8 @@ def _opened(execution: Execution) -> Iterator[sqlite3.Connection]:
                 is_empty = not store.total_changes
     except (sqlite3.Error, json.JSONDecodeError) as error:
         raise InputError(
-            f"Cannot keep finished tasks in {path or 'a temporary file'}: {error}. If the file is "
-            "damaged, delete it to start afresh; otherwise choose another folder."
+            f"Cannot keep finished tasks in {path or 'a temporary file'}: {error}.",
+            "If the file is damaged, delete it to start afresh; otherwise choose another folder.",
         ) from error
     finally:
         if is_empty and created:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from itemfair.errors import InputError, ItemfairError
 from itemfair.execution.records import build
 from itemfair.execution.worker import DIED, attempt
+from itemfair.messages import opt
 
 Tag = TypeVar("Tag")
 
@@ -27,14 +28,16 @@ def on_cluster(
         from distributed import Client, KilledWorker, wait
     except ImportError as error:
         raise InputError(
-            'scheduler needs Dask. In the repository, run: pip install ".[cluster]"'
+            f"{opt('scheduler')} needs Dask.", 'In the repository, run: pip install ".[cluster]"'
         ) from error
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {address} ({error}). Start one with dask scheduler, "
-            "and give the address that it prints."
+            f"No Dask scheduler answers at {address} ({error}).",
+            "Start one with dask scheduler, and give the address that it prints.",
+            address,
+            "scheduler",
         ) from error
 
     def submit(task: Any) -> Any:

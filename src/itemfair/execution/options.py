@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from itemfair.errors import InputError, check_count
+from itemfair.messages import opt
 
 Progress = Callable[[int, int], None]
 """Called with the number of tasks done and the number known so far."""
@@ -34,12 +35,15 @@ class Execution:
 
     def __post_init__(self) -> None:
         if self.scheduler is not None and not self.scheduler.strip():
-            raise InputError("scheduler is empty. Give the address that dask scheduler prints.")
+            raise InputError(
+                f"{opt('scheduler')} is empty.", "Give the address that dask scheduler prints."
+            )
         if self.workers is not None:
             check_count("workers", self.workers, 1)
             if self.scheduler is not None:
                 raise InputError(
-                    "workers counts local processes, and a scheduler has its own. Leave one out."
+                    f"{opt('workers')} counts local processes, and a scheduler has its own.",
+                    "Leave one out.",
                 )
 
     def report(self, done: int, total: int) -> None:

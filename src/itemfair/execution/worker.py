@@ -33,7 +33,7 @@ class Failure:
         return replace(self, task=task)
 
     def __str__(self) -> str:
-        return f"{self.task}: {self.message}"
+        return f"{self.task}: {self.message}" if self.task else self.message
 
 
 DIED = Failure("Its process died each time it ran, perhaps for lack of memory.")

@@ -88,13 +88,17 @@ def as_arrays(
     members = np.zeros(n_people, np.int64) if groups is None else np.array(groups, dtype=np.int64)
     scaled = np.ones(n_people) if weights is None else np.array(weights, dtype=float)
     if answers.ndim != 2 or not answers.size or not members.shape == scaled.shape == (n_people,):
-        raise InputError("Give answers as people x items, and one group and weight a person.")
+        raise InputError(
+            "The arrays do not fit.", "Give people x items, and a group and weight a person."
+        )
     if weights is not None:
         if not (np.isfinite(scaled).all() and scaled.min() >= 0 and scaled.max() > 0):
-            raise InputError("Weights must be finite, not negative and not all zero.")
+            raise InputError(
+                "Weights must be finite, not negative and not all zero.", "Correct them."
+            )
         scaled *= np.count_nonzero(scaled) / scaled.sum()
     if answers.min() < -1 or members.min() < 0:
-        raise InputError("Scores and groups count from 0, and -1 marks a missing answer.")
+        raise InputError("Scores and groups count from 0.", "Mark a missing answer with -1.")
     return answers, members, scaled
 
 
@@ -109,13 +113,15 @@ def _checked_layout(
     model = choose("model", model, MODELS)
     layout = lay_out(model, answers, groups, weights, free_items, priors)
     if model not in ORDINAL_MODELS and layout.tallies.shape[1] > 2:
-        raise InputError(f"The {model} model takes scores of 0 and 1. Use graded or gpcm.")
+        raise InputError(f"The {model} model takes scores of 0 and 1.", "Use graded or gpcm.")
     if not layout.varies.any():
-        raise InputError("No item can be calibrated: on each, everyone has the same score.")
+        raise InputError(
+            "No item can be calibrated: on each, everyone has the same score.", "Check the scoring."
+        )
     if (size := layout.free.sum()) > MAX_PARAMETERS:
         raise InputError(
-            f"The model has {size:,} parameters and the limit is {MAX_PARAMETERS:,}. "
-            "Check that rows are people and columns are items."
+            f"The model has {size:,} parameters and the limit is {MAX_PARAMETERS:,}.",
+            "Check that rows are people and columns are items.",
         )
     return layout
 
@@ -125,8 +131,9 @@ def _require_identified(layout: Layout, answers: Ints, groups: Ints, weights: Fl
     fewest = {"rasch": 2, "3pl": 4}.get(layout.model, 3)
     if n_items < fewest:
         raise InputError(
-            f"The {layout.model} model needs at least {fewest} items on which scores differ, "
-            f"not {n_items}."
+            f"The {layout.model} model needs at least {fewest} items on which scores differ, not "
+            f"{n_items}.",
+            "Give more items.",
         )
     if layout.n_groups == 1:
         return
@@ -139,8 +146,8 @@ def _require_identified(layout: Layout, answers: Ints, groups: Ints, weights: Fl
         linked = (answered & answered[linked].any(axis=0)).any(axis=1)
     if not linked.all():
         raise InputError(
-            "A group shares no item with the others, so the groups cannot be put on one scale. "
-            "Keep some common items equal across groups, or calibrate each group alone."
+            "A group shares no item with the others, so the groups cannot be put on one scale.",
+            "Keep some common items equal across groups, or calibrate each group alone.",
         )
 
 

@@ -11,6 +11,7 @@ from itemfair.data.checks.strays import stray_scores
 from itemfair.data.names import listing, tidy
 from itemfair.data.study import MISSING
 from itemfair.errors import InputError
+from itemfair.messages import opt
 
 MAX_SCORE = 50
 MAX_ITEMS_FOR_FEW_PEOPLE = 200
@@ -22,12 +23,12 @@ def read_scores(source: Any) -> tuple[tuple[str, ...], Ints, int]:
     items, values = _named_numbers(source)
     if len(items) > max(MAX_ITEMS_FOR_FEW_PEOPLE, 2 * len(values)):
         raise InputError(
-            f"responses has {len(items):,} columns and only {len(values):,} rows. "
-            "Give a row a person and a column an item."
+            f"{opt('responses')} has {len(items):,} columns and only {len(values):,} rows.",
+            "Give a row a person and a column an item.",
         )
     blank = np.isnan(values) if values.dtype.kind == "f" else None
     if blank is not None and blank.all():
-        raise InputError("Every answer is missing.")
+        raise InputError("Every answer is missing.", "Give scores.")
     lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     if lowest < 0 or highest > MAX_SCORE:
         wrong = (values < 0) | (values > MAX_SCORE)
@@ -49,7 +50,7 @@ def value_error(
 ) -> InputError:
     row, column = divmod(int(wrong.argmax()), wrong.shape[1])
     return InputError(
-        f"{items[column]} has the value {float(values[row, column]):g} in row {row + 1:,}. {remedy}"
+        f"{items[column]} has the value {float(values[row, column]):g} in row {row + 1:,}.", remedy
     )
 
 
@@ -63,9 +64,13 @@ def read_groups(source: Any, n_people: int) -> tuple[tuple[str, ...], Ints]:
     for index, label in enumerate(labels):
         if label.strip() in ("", "nan", "None", "<NA>"):
             row = np.argmax(groups == index) + 1
-            raise InputError(f"groups is blank in row {row:,}. Leave out people with no group.")
+            raise InputError(
+                f"{opt('groups')} is blank in row {row:,}.", "Leave out people with no group."
+            )
     if 2 * len(labels) > n_people:
-        raise InputError(f"groups has {len(labels):,} labels for {n_people:,} people. Merge some.")
+        raise InputError(
+            f"{opt('groups')} has {len(labels):,} labels for {n_people:,} people.", "Merge some."
+        )
     return labels, groups
 
 
@@ -74,7 +79,9 @@ def read_weights(source: Any, n_people: int) -> Floats:
     try:
         weights = values.astype(float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"weights must be numbers: {error}.") from error
+        raise InputError(
+            f"{opt('weights')} must be numbers: {error}.", "Give 0 or more."
+        ) from error
     if (wrong := ~np.isfinite(weights) | (weights < 0)).any():
         raise value_error(["weights"], weights[:, None], wrong[:, None], "Give 0 or more.")
     return weights
@@ -84,7 +91,10 @@ def _one_each(option: str, source: Any, n_people: int) -> Any:
     values = np.asarray(source)
     if values.shape != (n_people,):
         given = repr(source) if values.ndim == 0 else f"an array of shape {values.shape}"
-        raise InputError(f"{option} takes one value for each of {n_people:,} people, not {given}.")
+        raise InputError(
+            f"{opt(option)} takes one value for each of {n_people:,} people, not {given}.",
+            "Give one for each row.",
+        )
     return values
 
 
@@ -92,10 +102,10 @@ def _named_numbers(source: Any) -> tuple[tuple[str, ...], Any]:
     try:
         frame = nw.from_native(source, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
-        raise InputError(f"Give each item its own name. {error}") from error
+        raise InputError(str(error), "Give each item its own name.") from error
     if isinstance(frame, nw.DataFrame):
         if 0 in frame.shape:
-            raise InputError("The frame is empty. Give a row a person and a column an item.")
+            raise InputError("The frame is empty.", "Give a row a person and a column an item.")
         columns = [_numbers(column) for column in frame.iter_columns()]
         return tuple(tidy(name) for name in frame.columns), np.array(columns).T
     try:
@@ -104,11 +114,14 @@ def _named_numbers(source: Any) -> tuple[tuple[str, ...], Any]:
         if values.ndim == 2 and values.dtype.kind not in "biuf":
             values = values.astype(float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"responses must be a table of numbers: {error}.") from error
+        raise InputError(
+            f"{opt('responses')} must be a table of numbers: {error}.", "Give scores."
+        ) from error
     if values.ndim != 2 or not values.size:
         raise InputError(
-            "responses must be an array or a frame with a row a person and a column an item, "
-            "or a study. Read a file with itemfair.load."
+            f"{opt('responses')} must be an array or a frame with a row a person and a column an "
+            "item, or a study.",
+            "Read a file with itemfair.load.",
         )
     return tuple(f"item{j + 1}" for j in range(values.shape[1])), values
 
@@ -124,8 +137,8 @@ def _numbers(column: nw.Series[Any]) -> Any:
     except (TypeError, ValueError) as error:
         found = listing(map(repr, dict.fromkeys(map(str, column.drop_nulls().to_list()))), 6)
         raise InputError(
-            f"{column.name} holds {found}, which are not all scores. Leave out columns that are "
-            "not items, and score raw answers with itemfair.load."
+            f"{column.name} holds {found}, which are not all scores.",
+            "Leave out columns that are not items, and score raw answers with itemfair.load.",
         ) from error
 
 

@@ -76,7 +76,11 @@ def link(
     known = np.isfinite(reference + focal).min(axis=tuple(range(focal.ndim - 2)))
     items, steps = np.nonzero(known[:, 1:] & known[:, :1])
     if len(items) < 2:
-        raise InputError("Linking needs at least two anchor items with estimates in both groups.")
+        raise InputError(
+            "Linking needs at least two anchor items with estimates in both groups.",
+            "Name more.",
+            option="anchors",
+        )
     curves = [(side[..., items, 0], side[..., items, steps + 1]) for side in (reference, focal)]
     (slopes, intercepts), (focal_slopes, focal_intercepts) = curves
     with np.errstate(all="ignore"):

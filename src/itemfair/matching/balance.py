@@ -1,7 +1,8 @@
 """How alike the groups are, before and after balancing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ import polars as pl
 from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Covariate
 from itemfair.matching.terms import Term, covariate_terms
+from itemfair.messages import Notice, warning
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import effective_size
 
@@ -42,6 +44,23 @@ class Overlap:
     effective_sizes: tuple[float, float]
     mean_propensity_before: tuple[float, float]
     mean_propensity_after: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Balance:
+    """How the groups were balanced and how well, with nothing about single people.
+
+    `problems` is empty if differences can be attributed to the groups. `histograms` holds the
+    edges of bins of propensity, and shares as (before, after) x groups x bins.
+    """
+
+    settings: Mapping[str, Any]
+    table: pl.DataFrame
+    overlap: Overlap
+    n_sets: int | None
+    notices: tuple[Notice, ...]
+    problems: tuple[Notice, ...]
+    histograms: tuple[Floats, Floats] | None
 
 
 def balance_table(
@@ -99,14 +118,15 @@ def describe_overlap(scores: Floats, is_focal: Mask, before: Floats, after: Floa
 
 def balance_problems(
     table: pl.DataFrame, overlap: Overlap, labels: Sequence[str], separators: Sequence[str]
-) -> tuple[str, ...]:
+) -> tuple[Notice, ...]:
     """The reasons, each with what to try, why no difference can be attributed to the groups."""
     if overlap.common_range is None:
-        return (
+        text = (
             f"The groups do not overlap: {', '.join(separators) or 'the propensity score'} tells "
             "them apart completely. Leave out a covariate that is part of what defines the groups; "
-            "otherwise only plain DIF can be tested.",
+            "otherwise only plain DIF can be tested."
         )
+        return (warning("no_overlap", text, terms=separators),)
     problems = []
     # Nothing tries to balance the single values of a number, so some always differ by chance.
     noise = np.sqrt(sum(1 / max(size, 1) for size in overlap.effective_sizes))
@@ -117,20 +137,22 @@ def balance_problems(
     if len(apart):
         worst = [f"{term} ({smd:+.2f})" for term, smd in apart["term", "smd_after"][:3].rows()]
         more = f" and {len(apart) - 3} more" if len(apart) > 3 else ""
-        problems.append(
+        text = (
             f"The groups still differ by over {MAX_DIFFERENCE} SD on {', '.join(worst)}{more}. "
             f"Try exact matching on {apart['covariate'][0]} or declaring it categorical if it has "
             "few values, squares or interactions, a caliper, or overlap weights."
         )
+        problems.append(warning("imbalance", text, smd=dict(apart["term", "smd_after"].rows())))
     for label, effective in zip(labels, overlap.effective_sizes, strict=True):
         if effective < MIN_EFFECTIVE_SIZE:
             cause = table.sort(pl.col("smd_before").abs().fill_null(0), descending=True)["term"]
-            problems.append(
+            text = (
                 f"The effective size of group {label} is {effective:.1f}, "
                 + f"below {MIN_EFFECTIVE_SIZE}"
                 + (f"; the groups differ most on {cause[0]}" if len(cause) else "")
                 + ". Try fewer covariates, looser matching, or more people."
             )
+            problems.append(warning("small_effective_size", text, group=label, size=effective))
     return tuple(problems)
 
 

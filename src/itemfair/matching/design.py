@@ -3,16 +3,19 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.names import entries
+from itemfair.data.source import ARRAY
 from itemfair.data.study import Study
 from itemfair.errors import InputError
-from itemfair.matching import balance, line
+from itemfair.matching import line
+from itemfair.matching.balance import Balance, balance_problems, balance_table, describe_overlap
 from itemfair.matching.full import check_caliper, checked_limits
+from itemfair.matching.histograms import propensity_histograms
 from itemfair.matching.labels import exact_blocks, given_sets
 from itemfair.matching.mahalanobis import mahalanobis_sets
-from itemfair.matching.options import N_STRATA, PAIR_CALIPER, BalanceOptions
+from itemfair.matching.options import N_STRATA, PAIR_CALIPER, BalanceOptions, with_defaults
 from itemfair.matching.propensity import fit_propensity
 from itemfair.matching.terms import Terms, model_terms
 from itemfair.matching.weights import (
@@ -21,6 +24,7 @@ from itemfair.matching.weights import (
     weights_from_shares,
     with_sampling_weights,
 )
+from itemfair.messages import opt, warning
 from itemfair.stats.bands import equal_bands
 from itemfair.stats.ordering import neutral_order
 from itemfair.stats.survey import sampling_weights
@@ -29,22 +33,19 @@ from itemfair.threads import one_thread
 
 @dataclass(frozen=True)
 class Matching:
-    """A balanced design, with arrays in the order of the study's people.
+    """A balanced design, with arrays in the order of the `study`'s people.
 
     `weights` leave out the sampling weights; `overlap_weights` include them. `sets` is None for
-    a method that forms none. `problems` is empty if differences can be attributed to the groups.
+    a method that forms none.
     """
 
-    options: BalanceOptions
+    study: Study
     propensity: Floats
     blocks: Ints | None
     sets: Ints | None
     weights: Weights
     overlap_weights: Floats
-    table: pl.DataFrame
-    overlap: balance.Overlap
-    notes: tuple[str, ...]
-    problems: tuple[str, ...]
+    balance: Balance
 
 
 @one_thread()
@@ -52,13 +53,15 @@ def balance_groups(
     study: Study, options: BalanceOptions, *, within_booklets: bool = False
 ) -> Matching:
     """Fit the propensity score, form sets or weights, and check the balance that they give."""
-    if not study.covariates and options.sets is None and not options.exact:
+    options = with_defaults(options)
+    if not study.covariates and options["sets"] is None and not entries(options["exact"]):
         raise InputError(
-            "Without covariates the groups cannot be balanced, so attribution to bias or impact is "
-            "impossible. Name background columns with covariates=, or test plain DIF with dif."
+            "Without covariates the groups cannot be balanced, so attribution to bias or impact "
+            "is impossible.",
+            f"Name background columns with {opt('covariates=')}, or test plain DIF with dif.",
         )
     sampling = sampling_weights(study.design, study.n_people)
-    blocks = exact_blocks(study, options.exact, study.booklets if within_booklets else None)
+    blocks = exact_blocks(study, options["exact"], study.booklets if within_booklets else None)
 
     # One orientation and one order of people, so that neither can change the last digit of a score.
     sizes = np.bincount(study.groups, minlength=2)
@@ -71,16 +74,16 @@ def balance_groups(
 
     covariates = [replace(each, values=each.values[order]) for each in study.covariates]
     terms = model_terms(
-        covariates, study.n_people, squares=options.squares, interactions=options.interactions
+        covariates, study.n_people, squares=options["squares"], interactions=options["interactions"]
     )
     side, ordered_blocks = side[order], None if blocks is None else blocks[order]
     propensity = fit_propensity(terms, covariates, side, sampling[order])
     scores = (1 - propensity.scores if swapped else propensity.scores)[restore]
 
     sets, ties = None, None
-    if options.sets is not None:
-        sets = given_sets(study, options.sets)
-    elif options.balance not in ("overlap", "adjustment"):
+    if options["sets"] is not None:
+        sets = given_sets(study, options["sets"])
+    elif options["balance"] not in ("overlap", "adjustment"):
         sets, ties = _form_sets(options, terms, propensity.scores, side, ordered_blocks, swapped)
         sets = sets[restore]
     shares = scores if sets is None else focal_shares(sets, study.is_focal)
@@ -91,16 +94,21 @@ def balance_groups(
     after: Floats = weights.overlap * sampling
     if sets is not None and np.ptp(sampling) > 0:
         after = with_sampling_weights(weights.overlap, sampling, scores, sets, study.is_focal)
-    table = balance.balance_table(study.covariates, study.is_focal, sampling, after)
-    overlap = balance.describe_overlap(scores, study.is_focal, sampling, after)
-    problems = balance.balance_problems(table, overlap, study.labels, propensity.separators)
-    notes = terms.notes
+    table = balance_table(study.covariates, study.is_focal, sampling, after)
+    overlap = describe_overlap(scores, study.is_focal, sampling, after)
+    problems = balance_problems(table, overlap, study.labels, propensity.separators)
+    notices = terms.notices
     if propensity.separators and overlap.common_range is not None:
-        notes += (
+        text = (
             f"{', '.join(propensity.separators)}: people with this value, or beyond the other "
-            "group's range, are all in one group, so the comparison says next to nothing of them.",
+            "group's range, are all in one group, so the comparison says next to nothing of them."
         )
-    return Matching(options, scores, blocks, sets, weights, after, table, overlap, notes, problems)
+        notices += (warning("partial_overlap", text, terms=propensity.separators),)
+    settings = {**options, **({} if isinstance(options["sets"], str | None) else {"sets": ARRAY})}
+    n_sets = None if sets is None else int(sets.max()) + 1
+    histograms = propensity_histograms(scores, study.is_focal, sampling, after)
+    outcome = Balance(settings, table, overlap, n_sets, notices, problems, histograms)
+    return Matching(study, scores, blocks, sets, weights, after, outcome)
 
 
 def _form_sets(
@@ -112,18 +120,20 @@ def _form_sets(
     swapped: bool,
 ) -> tuple[Ints, line.Line | None]:
     """The sets, and for full matching the line on which tied people share their weights."""
-    if options.balance == "strata":
-        return _strata(scores, side, blocks, int(options.n_strata or N_STRATA)), None
-    width = check_caliper(options.caliper)
+    if options["balance"] == "strata":
+        return _strata(scores, side, blocks, int(options["n_strata"] or N_STRATA)), None
+    width = check_caliper(options["caliper"])
     if width is None:
-        width = np.inf if options.balance == "full" else PAIR_CALIPER
+        width = np.inf if options["balance"] == "full" else PAIR_CALIPER
     caliper = width if width == np.inf else width * float(scores.std(ddof=1))
-    if options.balance == "mahalanobis":
+    if options["balance"] == "mahalanobis":
         return mahalanobis_sets(terms.matrix, scores, side, blocks, caliper), None
     laid_out = line.lay_out(scores, side, blocks, caliper)
-    if options.balance == "pair":
+    if options["balance"] == "pair":
         return line.pair_sets(laid_out), None
-    limits = checked_limits(laid_out, options.max_reference, options.max_focal, swapped=swapped)
+    limits = checked_limits(
+        laid_out, options["max_reference"], options["max_focal"], swapped=swapped
+    )
     return line.full_sets(laid_out, *limits), laid_out
 
 

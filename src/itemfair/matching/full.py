@@ -7,10 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from itemfair.arrays import Ints
-from itemfair.errors import InputError
+from itemfair.errors import InputError, wrong_value
 from itemfair.matching.line import Line, full_sets, lay_out, least_limit
+from itemfair.messages import opt
+from itemfair.options import public
 
 
+@public
 def full_match(
     scores: ArrayLike,
     is_focal: ArrayLike,
@@ -22,28 +25,60 @@ def full_match(
 ) -> Ints:
     """Return a set number for each person, so that the total distance within sets is least.
 
-    A set holds one focal person and up to `max_reference` reference people, or one reference
-    person and up to `max_focal` focal people. Partners are at most `caliper` apart, in the units
-    of `scores`, and share their label in `exact`. A person with no possible partner gets -1.
-    Tied people of one group are interchangeable and fill their sets in input order.
+    Parameters
+    ----------
+    scores : array_like
+        The number to match on, such as a propensity score.
+    is_focal : array_like of bool
+        Each person's group.
+    max_reference, max_focal : int, optional
+        A set holds one focal person and up to `max_reference` reference people, or one reference
+        person and up to `max_focal` focal people.
+    caliper : float, optional
+        The farthest that partners may be apart, in the units of `scores`.
+    exact : array_like, optional
+        Labels that partners must share.
+
+    Returns
+    -------
+    numpy.ndarray
+        A person with no possible partner gets -1. Tied people of one group are interchangeable and
+        fill their sets in input order.
+
+    Examples
+    --------
+    >>> import itemfair
+    >>> itemfair.full_match([0.1, 0.2, 0.6, 0.7, 0.9], [True, False, True, False, False]).tolist()
+    [0, 0, 1, 1, 1]
     """
     try:
         values = np.asarray(scores, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(f"scores must be numbers: {error}.") from error
+        raise InputError(
+            f"{opt('scores')} must be numbers: {error}.", "Give a number a person."
+        ) from error
     focal = np.asarray(is_focal)
     labels = None if exact is None else np.asarray(exact)
     for name, array in (("scores", values), ("is_focal", focal), ("exact", labels)):
         if array is not None and array.shape != (values.size,):
-            raise InputError(f"{name} has shape {array.shape}. Give one value for each person.")
+            raise InputError(
+                f"{name} has shape {array.shape}.",
+                "Give one value for each person.",
+                array.shape,
+                name,
+            )
     if not np.isfinite(values).all():
         row = np.flatnonzero(~np.isfinite(values))[0]
-        raise InputError(f"scores[{row}] is {values[row]}. Give everyone a finite score.")
+        raise InputError(
+            f"{opt('scores')}[{row}] is {values[row]}.", "Give everyone a finite score."
+        )
     if not (known := np.isin(focal, (0, 1))).all():
-        raise InputError(f"is_focal holds {focal[~known][0]}. Give True or False for each person.")
+        raise InputError(
+            f"{opt('is_focal')} holds {focal[~known][0]}.", "Give True or False for each person."
+        )
     focal = focal.astype(bool)
     if focal.all() or not focal.any():
-        raise InputError("is_focal holds one group only. Matching needs people of both.")
+        raise InputError(f"{opt('is_focal')} holds one group only.", "Give people of both.")
     blocks = None
     if labels is not None:
         comparable = labels.astype(str) if labels.dtype == object else labels
@@ -54,7 +89,7 @@ def full_match(
 
 def check_caliper(caliper: float | None) -> float | None:
     if caliper is not None and not (isinstance(caliper, Real) and caliper >= 0):
-        raise InputError(f"caliper is {caliper!r}. Give a distance of 0 or more.")
+        raise wrong_value("caliper", caliper, "Give a distance of 0 or more.")
     return caliper
 
 
@@ -69,13 +104,14 @@ def checked_limits(
         if limit is None or limit == math.inf:
             limit = size
         if not (isinstance(limit, Real) and limit >= 1 and float(limit).is_integer()):
-            raise InputError(f"max_{group} is {limit!r}. Give a whole number of 1 or more.")
+            raise wrong_value(f"max_{group}", limit, "Give a whole number of 1 or more.")
         limit = min(int(limit), size)
         least = least_limit(line, of_focal=of_focal, at_least=limit)
         if least > limit:
             raise InputError(
-                f"max_{group}={limit} is infeasible: it leaves {group} people without a set. "
-                f"The feasible range is {least} to {size}. Give at least {least}, or no limit."
+                f"{opt(f'max_{group}', limit)} is infeasible: it leaves {group} people without a "
+                f"set. The feasible range is {least} to {size}.",
+                f"Give at least {least}, or no limit.",
             )
         limits.append(limit)
     return (limits[1], limits[0]) if swapped else (limits[0], limits[1])

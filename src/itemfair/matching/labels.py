@@ -1,26 +1,27 @@
 """Number the labels that a user gives for exact blocks and ready matched sets."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
 
 from itemfair.arrays import Ints
-from itemfair.data.names import fold, select
+from itemfair.data.names import Names, fold, select
 from itemfair.data.study import Study
 from itemfair.errors import InputError
 from itemfair.matching.line import UNMATCHED
+from itemfair.messages import opt
 
 
-def exact_blocks(
-    study: Study, exact: str | Sequence[str] | None, blocks: Ints | None = None
-) -> Ints | None:
+def exact_blocks(study: Study, exact: Names | None, blocks: Ints | None = None) -> Ints | None:
     """Split any given `blocks` on every named column. A blank is a value of its own."""
     covariates = {each.name: each.values for each in study.covariates}
     for name in select("exact", exact, study.source.columns.columns):
         if name == study.group:
-            raise InputError(f"exact names the group column {name}. Name a background column.")
+            raise InputError(
+                f"{opt('exact')} names the group column {name}.", "Name a background column."
+            )
         column = pl.Series(covariates[name]) if name in covariates else study.column(name)
         codes = _number(column) - UNMATCHED
         combined = codes if blocks is None else blocks.astype(np.int64) * (codes.max() + 1) + codes
@@ -28,16 +29,17 @@ def exact_blocks(
     return blocks
 
 
-def given_sets(study: Study, sets: str | ArrayLike) -> Ints:
+def given_sets(study: Study, sets: Collection[Any]) -> Ints:
     """Sets from a column or from a label for each input row. A blank or -1 means no set."""
     if isinstance(sets, str):
-        labels = study.column(sets)
+        labels = study.column(sets, "sets")
     else:
         values = np.asarray(sets)
         if values.shape not in ((study.source.n_rows,), (study.n_people,)):
             raise InputError(
-                f"sets has shape {values.shape}, but the data have {study.source.n_rows:,} rows. "
-                "Give one label for each row, or the name of a column."
+                f"{opt('sets')} has shape {values.shape}, but the data have "
+                f"{study.source.n_rows:,} rows.",
+                "Give one label for each row, or the name of a column.",
             )
         if values.dtype == object:
             values = np.array(["" if value is None else str(value) for value in values])

@@ -54,7 +54,9 @@ def lay_out(scores: Floats, is_focal: Mask, blocks: Ints | None, caliper: float 
         reach = _STEP * (round(caliper * steps_a_unit) + 1)
     if blocks is not None:
         if blocks.max() >= _MAX_BLOCKS // 2:
-            raise InputError(f"There are over {_MAX_BLOCKS // 2:,} exact blocks. Use fewer.")
+            raise InputError(
+                f"There are over {_MAX_BLOCKS // 2:,} exact blocks.", "Use fewer.", option="exact"
+            )
         positions += 3 * _BLOCK_LENGTH * blocks.astype(np.int64)
     people = np.argsort(positions + is_focal, kind="stable")
     people = people[_has_partner(positions[people], is_focal[people], reach)]

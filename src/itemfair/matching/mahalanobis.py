@@ -5,6 +5,7 @@ import numpy as np
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.errors import InputError
 from itemfair.matching.line import UNMATCHED
+from itemfair.messages import opt
 
 MAX_PAIRS = 50_000_000
 
@@ -24,7 +25,8 @@ def mahalanobis_sets(
     if largest > MAX_PAIRS:
         raise InputError(
             f"Mahalanobis matching would compare {largest:,} pairs, and its limit is "
-            f"{MAX_PAIRS:,}. Split the people with exact=, or use balance='full'."
+            f"{MAX_PAIRS:,}.",
+            f"Split the people with {opt('exact=')}, or use {opt('balance', 'full')}.",
         )
     within = terms.copy()
     for side in (is_focal, ~is_focal):

@@ -1,15 +1,14 @@
 """The ways to balance the groups, and the options that each one takes."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, TypedDict
+from collections.abc import Collection
+from typing import Annotated, Any, Literal, TypedDict, cast
 
-from numpy.typing import ArrayLike
-
-from itemfair.errors import InputError, check_count, choose
+from itemfair.data.names import Names
+from itemfair.errors import InputError, check_count, choose, wrong_value
+from itemfair.messages import opt
+from itemfair.options import BALANCING, Option, options_of
 
 _MODEL = ("squares", "interactions")
-
 METHODS = {
     "full": ("optimal full matching", (*_MODEL, "exact", "caliper", "max_reference", "max_focal")),
     "pair": ("optimal pair matching", (*_MODEL, "exact", "caliper")),
@@ -20,58 +19,41 @@ METHODS = {
 }
 PAIR_CALIPER = 0.2
 N_STRATA = 10
+_TITLES = {name: title[0].upper() + title[1:] for name, (title, _) in METHODS.items()}
 
 
-class BalanceKeywords(TypedDict, total=False):
-    """The keywords of `BalanceOptions`, as `match` and `analyze` take them."""
+class BalanceOptions(TypedDict, total=False):
+    """The options of `itemfair.match`, which describes them, and which `analyze` shares."""
 
-    balance: str
-    max_reference: int | None
-    max_focal: int | None
-    caliper: float | None
-    exact: str | Sequence[str] | None
-    n_strata: int | None
-    squares: bool
-    interactions: bool
-    sets: str | ArrayLike | None
+    balance: Annotated[
+        Literal["full", "pair", "mahalanobis", "strata", "overlap", "adjustment"],
+        Option(BALANCING, "Balance by", choices=_TITLES, default="full"),
+    ]
+    max_reference: Annotated[int | None, Option(BALANCING, "Most reference people in a set")]
+    max_focal: Annotated[int | None, Option(BALANCING, "Most focal people in a set")]
+    caliper: Annotated[float | None, Option(BALANCING)]
+    exact: Annotated[Names | None, Option(BALANCING, "Match exactly on", "columns")]
+    n_strata: Annotated[int | None, Option(BALANCING, "Number of strata")]
+    squares: Annotated[bool, Option(BALANCING, "Add squares of covariates", default=False)]
+    interactions: Annotated[bool, Option(BALANCING, "Add products of covariates", default=False)]
+    sets: Annotated[Collection[Any] | None, Option(BALANCING, "Ready matched sets", "column")]
 
 
-@dataclass(frozen=True, kw_only=True)
-class BalanceOptions:
-    """`caliper` is in SDs of the propensity score. `sets` replaces the matching with ready sets."""
-
-    balance: str = "full"
-    max_reference: int | None = None
-    max_focal: int | None = None
-    caliper: float | None = None
-    exact: str | Sequence[str] | None = None
-    n_strata: int | None = None
-    squares: bool = False
-    interactions: bool = False
-    sets: str | ArrayLike | None = None
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "balance", choose("balance", self.balance, METHODS))
-        method, taken = f"balance={self.balance!r}", ("balance", *METHODS[self.balance][1])
-        if self.sets is not None:
-            method, taken = "sets=", ("sets", *_MODEL)
-        for option in fields(self):
-            value = getattr(self, option.name)
-            if option.name not in taken and value is not None and value != option.default:
-                raise InputError(f"{method} cannot use {option.name}={value!r}. Leave one out.")
-        if self.n_strata is not None:
-            check_count("n_strata", self.n_strata, 2)
-        for name in _MODEL:
-            if getattr(self, name) not in (True, False):
-                raise InputError(f"{name} is {getattr(self, name)!r}. Give True or False.")
-
-    @property
-    def description(self) -> str:
-        return METHODS[self.balance][0] if self.sets is None else "the given matched sets"
-
-    def settings(self) -> dict[str, Any]:
-        """The options as results.json records them; an array of sets is stored with the people."""
-        settings = {option.name: getattr(self, option.name) for option in fields(self)}
-        if not isinstance(self.sets, str | None):
-            settings["sets"] = "given as an array"
-        return settings
+def with_defaults(given: BalanceOptions) -> BalanceOptions:
+    """Every option, once those that were `given` are known to go together."""
+    defaults = {name: option.default for name, option in options_of(BalanceOptions).items()}
+    options: dict[str, Any] = {**defaults, **given}
+    method = options["balance"] = choose("balance", options["balance"], METHODS)
+    user, taken = opt("balance", method), ("balance", *METHODS[method][1])
+    if options["sets"] is not None:
+        user, taken = opt("sets="), ("sets", *_MODEL)
+    for name, value in options.items():
+        if name not in taken and value is not None and value != defaults[name]:
+            raise InputError(
+                f"{user} cannot use {opt(name, value)}.", "Leave one out.", value, name
+            )
+        if name in _MODEL and value not in (True, False):
+            raise wrong_value(name, value, "Give True or False.")
+    if options["n_strata"] is not None:
+        check_count("n_strata", options["n_strata"], 2)
+    return cast(BalanceOptions, options)

@@ -33,7 +33,9 @@ def fit_propensity(
     if not fit.converged[0]:
         raise InputError(
             f"The propensity model did not converge with {len(terms.names)} terms for "
-            f"{len(is_focal):,} people. Use fewer covariates, or merge their rare categories."
+            f"{len(is_focal):,} people.",
+            "Use fewer covariates, or merge their rare categories.",
+            option="covariates",
         )
     # Column by column, because a matrix product may round equal rows differently.
     logit = np.zeros(len(is_focal))

@@ -9,6 +9,7 @@ import numpy as np
 from itemfair.arrays import Floats
 from itemfair.data.study import Covariate
 from itemfair.errors import InputError
+from itemfair.messages import Notice, warning
 
 MAX_TERMS = 1_000
 MAX_CELLS = 400_000_000
@@ -34,7 +35,7 @@ class Terms:
 
     names: tuple[str, ...]
     matrix: Floats
-    notes: tuple[str, ...]
+    notices: tuple[Notice, ...]
 
 
 def covariate_terms(covariate: Covariate) -> Iterator[Term]:
@@ -64,7 +65,9 @@ def model_terms(
         raise InputError(
             f"The covariates make {count:,} model terms for {n_people:,} people; the limits are "
             f"{MAX_TERMS:,} terms and {MAX_CELLS:,} terms x people. The most come from "
-            f"{covariates[int(widths.argmax())].name}. Merge categories, or use fewer terms."
+            f"{covariates[int(widths.argmax())].name}.",
+            "Merge categories, or use fewer terms.",
+            option="covariates",
         )
     mains = [
         Term(term.covariate, term.level, standardise(term.values))
@@ -85,13 +88,13 @@ def model_terms(
     matrix = np.array(list(columns.values())).reshape(len(columns), n_people).T
     gram = matrix.T @ matrix / n_people
     kept = _independent(gram)
-    notes = [
+    notices = [
         _why_left_out(covariate.name, owners, gram, kept)
         for covariate in covariates
         if not any(index < len(owners) and owners[index] == covariate.name for index in kept)
     ]
     names = list(columns)
-    return Terms(tuple(names[index] for index in kept), matrix[:, kept], tuple(notes))
+    return Terms(tuple(names[index] for index in kept), matrix[:, kept], tuple(notices))
 
 
 def standardise(values: Floats) -> Floats:
@@ -113,11 +116,13 @@ def _independent(gram: Floats) -> list[int]:
     return kept
 
 
-def _why_left_out(name: str, owners: list[str], gram: Floats, kept: list[int]) -> str:
+def _why_left_out(name: str, owners: list[str], gram: Floats, kept: list[int]) -> Notice:
     own = [index for index, owner in enumerate(owners) if owner == name]
     if not gram[own, own].any():
-        return f"{name} is the same for everyone, so the propensity model leaves it out."
+        text = f"{name} is the same for everyone, so the propensity model leaves it out."
+        return warning("constant_covariate", text, column=name)
     earlier = [index for index in kept if index < own[0]]
     shares = np.linalg.solve(gram[np.ix_(earlier, earlier)], gram[np.ix_(earlier, own)])
     sources = dict.fromkeys(owners[earlier[i]] for i in np.nonzero(np.abs(shares) > 1e-6)[0])
-    return f"{name} repeats {' and '.join(sources)}, so the propensity model leaves it out."
+    text = f"{name} repeats {' and '.join(sources)}, so the propensity model leaves it out."
+    return warning("repeated_covariate", text, column=name, repeats=list(sources))

@@ -1,21 +1,19 @@
 """The report of `analyze`."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, partial
+from collections.abc import Sequence
+from functools import partial
 
-from itemfair.attribution.attribute import Attribution
-from itemfair.attribution.test_level import Estimate, TestLevel
-from itemfair.attribution.verdicts import BIASED, EXPLAINED, UNCONFIRMED
 from itemfair.data.names import counted, listing
-from itemfair.detection.profiles import Profiles, item_profiles, option_shares
+from itemfair.messages import sentences
 from itemfair.report import sections as shared
 from itemfair.report.blocks import Grid
 from itemfair.report.document import Entry, Exhibit, Plot, Report, Section
 from itemfair.report.plots.effects import plot_dif_against_bias, plot_gaps
 from itemfair.report.text import analysis as words
-from itemfair.report.text.bundles import bundle_sections
 from itemfair.report.text.methods import describe_analysis
 from itemfair.report.text.phrases import format_number, format_p, group_names, grouped_notes
+from itemfair.results.comparison import BIASED, UNDECIDED, BiasComparison
+from itemfair.results.test_level import Estimate
 
 _GUIDE = {
     "DIF": shared.DIF_IS_NOT_BIAS,
@@ -33,42 +31,39 @@ _GUIDE = {
 }
 
 
-def analysis_report(result: Attribution) -> Report:
-    study, design = result.study, result.design
+def analysis_report(result: BiasComparison) -> Report:
+    study, balance, decided = result.study, result.balance, result.is_decided
     entries = shared.in_reading_order(_entries(result))
-    decided = any(entry.flagged is not None for entry in entries)
-    weights = design.overlap_weights
-    profiles = cache(partial(item_profiles, study, result.curves, result.bias_tests, weights))
-    unbalanced = [
-        f"The groups are unbalanced, so no item has a verdict. {' '.join(design.problems)}"
-    ] * bool(design.problems)
-    sections = [shared.data_section(study), shared.balance_section(study, design)]
+    problems = " ".join(sentences(balance.problems))
+    unbalanced = [f"The groups are unbalanced, so no item has a verdict. {problems}"] * bool(
+        problems
+    )
+    sections = [shared.data_section(study), shared.balance_section(study, balance)]
     if decided:
-        sections += [_item_section(result, entries), *_test_section(result, profiles)]
-        sections += bundle_sections(result)
-        sections += shared.anchor_section(result.history, result.remarks)
+        sections += [_item_section(result, entries), *_test_section(result)]
+        sections += [*shared.bundle_sections(result), *shared.anchor_section(result)]
     return Report(
         study=study,
         title="Item bias and impact",
         headline=words.headline(result),
-        alerts=[*unbalanced, *shared.alerts(result.remarks, entries, result.table)],
+        alerts=[*unbalanced, *shared.alerts(result)],
         key_figures=_key_figures(result, entries) if decided else [],
         answer=_answer(result, entries) if decided else [],
         sections=sections,
         effect="bias in score points",
         entries=entries,
-        profiles=profiles if decided else None,
-        options=lambda item: option_shares(study, item, weights),
+        figures=result.figures,
+        item_plots=shared.item_plots(result, entries),
         guide=_GUIDE,
         methods=describe_analysis(result),
-        sheets={"Statistics": result.table, "Balance": design.table},
+        sheets={"Statistics": result.table, "Balance": balance.table},
     )
 
 
-def _entries(result: Attribution) -> list[Entry]:
+def _entries(result: BiasComparison) -> list[Entry]:
     names, entries = group_names(result.study), []
     for number, row in enumerate(result.table.iter_rows(named=True)):
-        decided = row["verdict"] not in ("untestable", "unbalanced")
+        decided = row["verdict"] not in UNDECIDED
         biased = row["verdict"] in BIASED
         figures = row if decided else {}
         entry = Entry(
@@ -88,12 +83,12 @@ def _entries(result: Attribution) -> list[Entry]:
     return entries
 
 
-def _key_figures(result: Attribution, entries: Sequence[Entry]) -> list[tuple[str, str, str]]:
+def _key_figures(result: BiasComparison, entries: Sequence[Entry]) -> list[tuple[str, str, str]]:
     study, level = result.study, result.test_level
     reference, focal = group_names(study).values()
     figures = [shared.flagged_figure(study, entries, "items are biased")]
     if level is None:
-        impact = sum(entry.finding == "impact" for entry in entries)
+        impact = result.table.filter(verdict="impact").height
         fair = sum(entry.flagged is False for entry in entries)
         return [*figures, (f"{impact} of {fair}", "other items show impact", "")]
 
@@ -110,14 +105,12 @@ def _key_figures(result: Attribution, entries: Sequence[Entry]) -> list[tuple[st
     ]
 
 
-def _answer(result: Attribution, entries: Sequence[Entry]) -> list[str]:
+def _answer(result: BiasComparison, entries: Sequence[Entry]) -> list[str]:
     table = result.table
     answer = shared.flagged_lists(result.study, entries, "Bias")
     if len(hidden := table.filter(verdict="hidden_bias")["item"]):
         answer.append(f"Hidden bias, which a plain DIF test misses: {listing(hidden)}.")
-    for note in (EXPLAINED, UNCONFIRMED):
-        if noted := [entry.item for entry in entries if note in table["note"][entry.row]]:
-            answer.append(f"{note}: {listing(noted)}.")
+    answer += sentences(result.noted(*words.WITHOUT_BIAS))
     if "detectable_bias" in table.columns and not any(entry.flagged for entry in entries):
         answer.append(
             "No bias was found, which does not show that there is none: on a typical item, one "
@@ -127,10 +120,10 @@ def _answer(result: Attribution, entries: Sequence[Entry]) -> list[str]:
         answer.append("Only the latent procedure estimates how far bias moves the total score.")
     else:
         answer.append("The bias in the total adds up the estimates of all items, flagged or not.")
-    return [*answer, words.SHARED_BIAS]
+    return [*answer, words.SHARED_BIAS, *shared.asides(result)]
 
 
-def _item_section(result: Attribution, entries: Sequence[Entry]) -> Section:
+def _item_section(result: BiasComparison, entries: Sequence[Entry]) -> Section:
     study, table = result.study, result.table
     numbers = {
         "bias": "bias_effect",
@@ -174,7 +167,7 @@ def _item_section(result: Attribution, entries: Sequence[Entry]) -> Section:
     return Section("Items", plots=plots, tables=tables)
 
 
-def _test_section(result: Attribution, profiles: Callable[[], Profiles]) -> list[Section]:
+def _test_section(result: BiasComparison) -> list[Section]:
     if (level := result.test_level) is None:
         return []
     reference, focal = group_names(result.study).values()
@@ -183,16 +176,7 @@ def _test_section(result: Attribution, profiles: Callable[[], Profiles]) -> list
         "The gap in total score, and its parts",
         f"Gaps are {focal} minus {reference}, out of {counted(level.points, 'point')}, with 95% "
         "intervals. Bias and impact add up to the balanced gap.",
-        partial(plot_gaps, _gaps(level)),
+        partial(plot_gaps, level),
     )
-    plots = [shared.total_plot(result.study, profiles), gaps]
+    plots = [*shared.total_plots(result), gaps]
     return [Section("The whole test", words.describe_test_level(result, level), plots=plots)]
-
-
-def _gaps(level: TestLevel) -> dict[str, Estimate]:
-    return {
-        "observed gap": level.raw_gap,
-        "balanced gap": level.balanced_gap,
-        "bias": level.bias,
-        "impact": level.impact,
-    }

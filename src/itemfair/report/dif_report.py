@@ -1,16 +1,12 @@
 """The report of `dif`, for any method."""
 
-from functools import cache, partial
-
-from itemfair.detection.detect import Detection
-from itemfair.detection.profiles import effect_intervals, item_profiles, option_shares
 from itemfair.report import sections as shared
 from itemfair.report.blocks import Grid
 from itemfair.report.document import Entry, Exhibit, Plot, Report, Section
 from itemfair.report.text import dif as words
-from itemfair.report.text.bundles import bundle_sections
 from itemfair.report.text.methods import describe_detection
 from itemfair.report.text.phrases import group_names, grouped_notes
+from itemfair.results.comparison import DifComparison
 
 _GUIDE = {
     "DIF": shared.DIF_IS_NOT_BIAS,
@@ -28,70 +24,61 @@ _NOT_BIAS = (
 )
 
 
-def dif_report(result: Detection) -> Report:
+def dif_report(result: DifComparison) -> Report:
     study, unit = result.study, result.method.effect
     entries = shared.in_reading_order(_entries(result))
-    decided = any(entry.flagged is not None for entry in entries)
-    profiles = cache(partial(item_profiles, study, result.curves, result.tests))
 
     grid = words.item_grid(result)
     grid = Grid(grid.headers, [grid.rows[entry.row] for entry in entries], grid.numbers)
     rule = f"Items are flagged at {words.decision_rule(result)}."
     note = " ".join([words.describe_effects(result), rule, *grouped_notes(result.table)])
-    plots = _effects_plots(result, entries)
-    # Only fitted curves are worth adding: at a given total, observed means add up to that total.
-    if decided and result.curves.people is None:
-        plots.append(shared.total_plot(study, profiles))
+    plots = _effects_plots(result, entries) + shared.total_plots(result)
     table = Exhibit("Test of each item", grid, note, of_items=True)
     return Report(
         study=study,
         title="Differential item functioning",
         headline=words.headline(result),
-        alerts=shared.alerts(result.remarks, entries, result.table),
-        key_figures=[shared.flagged_figure(study, entries, "items show DIF")] * decided,
-        answer=[*shared.flagged_lists(study, entries, "DIF"), _NOT_BIAS],
+        alerts=shared.alerts(result),
+        key_figures=[shared.flagged_figure(study, entries, "items show DIF")] * result.is_decided,
+        answer=[*shared.flagged_lists(study, entries, "DIF"), _NOT_BIAS, *shared.asides(result)],
         sections=[
             shared.data_section(study),
             Section("Items", plots=plots, tables=[table]),
-            *bundle_sections(result),
-            *shared.anchor_section(result.history, result.remarks),
+            *shared.bundle_sections(result),
+            *shared.anchor_section(result),
         ],
         effect=unit,
         entries=entries,
-        profiles=profiles if decided else None,
-        options=partial(option_shares, study),
+        figures=result.figures,
+        item_plots=shared.item_plots(result, entries),
         guide=_GUIDE,
         methods=describe_detection(result),
         sheets={"Statistics": result.table},
     )
 
 
-def _effects_plots(result: Detection, entries: list[Entry]) -> list[Plot]:
+def _effects_plots(result: DifComparison, entries: list[Entry]) -> list[Plot]:
     """Effects in different units cannot share an axis, so 0/1 and ordinal items get a plot each."""
     study, units = result.study, result.table.get_column("effect_unit", default=None)
     tested = [entry for entry in entries if entry.flagged is not None]
     if units is None or not tested:
         return shared.effects_plots(study, tested, "DIF of each item", result.method.effect)
-    kinds = {
-        kind: [entry for entry in tested if (study.max_scores[entry.row] > 1) == is_ordinal]
-        for kind, is_ordinal in (("0/1", False), ("ordinal", True))
-    }
     plots: list[Plot] = []
-    for kind, own in kinds.items():
-        if own:
+    for kind, test in (("0/1", "Mantel-Haenszel"), ("ordinal", "Mantel")):
+        if own := [entry for entry in tested if result.table["test"][entry.row] == test]:
             name, title = "ordinal-effects" if plots else "effects", f"DIF of each {kind} item"
             plots += shared.effects_plots(study, own, title, units[own[0].row], name)
     return plots
 
 
-def _entries(result: Detection) -> list[Entry]:
+def _entries(result: DifComparison) -> list[Entry]:
     names, sentences = group_names(result.study), words.item_sentences(result)
-    intervals = effect_intervals(result.table)
+    intervals = result.intervals
     return [
         Entry(
             row=number,
             item=row["item"],
-            finding={True: "DIF", False: "not flagged", None: "untestable"}[row["flagged"]],
+            finding=words.FINDINGS[row["flagged"]],
             sentence=sentences[row["item"]],
             detail="",
             flagged=row["flagged"],

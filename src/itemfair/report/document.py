@@ -2,29 +2,27 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from itemfair.data.study import Study
 from itemfair.errors import choose
 from itemfair.report.blocks import Grid
+from itemfair.results.figures import ItemFigures
+from itemfair.results.study import StudySummary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from itemfair.detection.profiles import OptionShares, Profiles
-
 
 @dataclass(frozen=True)
 class Plot:
-    """`name` is the figure's name in `.plot()` and in its file."""
+    """`name` is the figure's name in `.plot()` and in its file. `draw` takes an optional `ax`."""
 
     name: str
     title: str
     note: str
-    draw: Callable[[], "Figure"]
+    draw: Callable[..., "Figure"]
 
 
 @dataclass(frozen=True)
@@ -76,10 +74,10 @@ class Report:
     """`alerts` qualify every finding. `key_figures` are a number, its meaning and a detail.
 
     `entries` stand in the order in which a panel should read them, and `effect` is their unit.
-    Without `profiles` the items get no pictures. `sheets` are tables of numbers for the workbook.
+    Without `figures` the items get no pictures. `sheets` are tables of numbers for the workbook.
     """
 
-    study: Study
+    study: StudySummary
     title: str
     headline: str
     alerts: Sequence[str]
@@ -88,8 +86,8 @@ class Report:
     sections: Sequence[Section]
     effect: str
     entries: Sequence[Entry]
-    profiles: Callable[[], "Profiles"] | None
-    options: Callable[[int], "OptionShares | None"]
+    figures: ItemFigures | None
+    item_plots: Mapping[str, Plot]
     guide: Mapping[str, str]
     methods: MethodsSection
     sheets: Mapping[str, pl.DataFrame]
@@ -98,15 +96,7 @@ class Report:
     def plots(self) -> list[Plot]:
         return [plot for section in self.sections for plot in section.plots]
 
-    def item_plot(self, entry: Entry) -> Plot:
-        """The picture on an item's card, named by the item's place in the study."""
-        from itemfair.report.plots.curves import plot_item
 
-        assert self.profiles is not None
-        drawn = partial(plot_item, self.study, self.profiles(), entry)
-        return Plot(f"item-{entry.row + 1}", entry.item, entry.sentence, drawn)
-
-
-def draw(plots: Sequence[Plot], name: str) -> "Figure":
+def find_plot(plots: Sequence[Plot], name: str) -> Plot:
     by_name = {plot.name: plot for plot in plots}
-    return by_name[choose("The plot's name", name, by_name)].draw()
+    return by_name[choose("name", name, by_name)]

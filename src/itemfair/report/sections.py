@@ -1,22 +1,22 @@
 """The parts that the reports of `analyze` and `dif` share."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import compress
 
-import polars as pl
-
-from itemfair.data.names import counted, listing
-from itemfair.data.study import Study
-from itemfair.detection.profiles import FEWEST_PEOPLE, Profiles
-from itemfair.matching.balance import MAX_DIFFERENCE
-from itemfair.matching.design import Matching
+from itemfair.data.names import listing
+from itemfair.matching.balance import MAX_DIFFERENCE, Balance
+from itemfair.messages import sentences
 from itemfair.report.blocks import Grid
 from itemfair.report.document import Entry, Exhibit, Plot, Section
 from itemfair.report.plots.balance import plot_balance, plot_propensity
-from itemfair.report.plots.curves import plot_test_curves
+from itemfair.report.plots.curves import plot_item, plot_test_curves
 from itemfair.report.plots.effects import plot_effects
+from itemfair.report.text import bundles
 from itemfair.report.text.balance import balance_grid, describe_balance
 from itemfair.report.text.phrases import group_names
+from itemfair.results.comparison import Comparison
+from itemfair.results.study import StudySummary
 
 MOST_PLOTTED = 30
 _MOST_LISTED = 10
@@ -24,22 +24,16 @@ DIF_IS_NOT_BIAS = (
     "People of equal ability from the two groups score differently on the item. DIF alone is not "
     "bias: the groups also differ in background, and that can be the cause."
 )
-_ROUTINE = ("Purification settled", "In the second stage")
 
 
-def alerts(remarks: Iterable[str], entries: Sequence[Entry], table: pl.DataFrame) -> list[str]:
-    """Every remark but the news that purification went well, and the items without a test."""
-    reasons: dict[str, list[str]] = {}
-    for entry in entries:
-        if entry.finding == "untestable":
-            reason = table["note"][entry.row].removeprefix("untestable: ")
-            reasons.setdefault(reason, []).append(entry.item)
-    untested = [
-        f"{counted(len(items), 'item')} could not be tested and must not be taken as fair "
-        f"({listing(items)}): {reason}."
-        for reason, items in reasons.items()
-    ]
-    return [*(remark for remark in remarks if not remark.startswith(_ROUTINE)), *untested]
+def alerts(result: Comparison) -> list[str]:
+    return [each.text for each in result.remarks + result.notices if each.severity == "warning"]
+
+
+def asides(result: Comparison) -> list[str]:
+    """The remarks that are no warning, but for the one that the section on anchors has."""
+    remarks = (each for each in result.remarks if each.severity == "info")
+    return [each.text for each in remarks if each.code != "purified"]
 
 
 def in_reading_order(entries: Iterable[Entry]) -> list[Entry]:
@@ -48,10 +42,12 @@ def in_reading_order(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (rank[entry.flagged], -abs(entry.effect or 0)))
 
 
-def directions(study: Study, entries: Sequence[Entry]) -> dict[str, list[str]]:
+def _directions(
+    study: StudySummary, entries: Sequence[Entry], neither: str
+) -> dict[str, list[str]]:
     """The flagged items, by whom they work against."""
     reference, focal = group_names(study).values()
-    words = {reference: f"against {focal}", focal: f"against {reference}", None: "non-uniform"}
+    words = {reference: f"against {focal}", focal: f"against {reference}", None: neither}
     found = {
         phrase: [entry.item for entry in entries if entry.flagged and entry.favours == favoured]
         for favoured, phrase in words.items()
@@ -59,26 +55,25 @@ def directions(study: Study, entries: Sequence[Entry]) -> dict[str, list[str]]:
     return {phrase: items for phrase, items in found.items() if items}
 
 
-def flagged_figure(study: Study, entries: Sequence[Entry], meaning: str) -> tuple[str, str, str]:
-    found = directions(study, entries)
+def flagged_figure(
+    study: StudySummary, entries: Sequence[Entry], meaning: str
+) -> tuple[str, str, str]:
+    found = _directions(study, entries, "non-uniform")
     tested = sum(entry.flagged is not None for entry in entries)
     detail = ", ".join(f"{len(items)} {phrase}" for phrase, items in found.items())
     return f"{sum(map(len, found.values()))} of {tested}", meaning, detail
 
 
-def flagged_lists(study: Study, entries: Sequence[Entry], noun: str) -> list[str]:
-    return [
-        f"{noun} {'that changes with ability' if phrase == 'non-uniform' else phrase}: "
-        f"{listing(items, MOST_PLOTTED)}."
-        for phrase, items in directions(study, entries).items()
-    ]
+def flagged_lists(study: StudySummary, entries: Sequence[Entry], noun: str) -> list[str]:
+    found = _directions(study, entries, "that changes with ability")
+    return [f"{noun} {phrase}: {listing(items, MOST_PLOTTED)}." for phrase, items in found.items()]
 
 
-def data_section(study: Study) -> Section:
-    return Section("Data check", bullets=study.check)
+def data_section(study: StudySummary) -> Section:
+    return Section("Data check", bullets=sentences(study.notices))
 
 
-def balance_section(study: Study, design: Matching) -> Section:
+def balance_section(study: StudySummary, balance: Balance) -> Section:
     reference, focal = group_names(study).values()
     plots = [
         Plot(
@@ -86,25 +81,26 @@ def balance_section(study: Study, design: Matching) -> Section:
             "Propensity scores before and after balancing",
             "The score sums up a person's background. After balancing, the two outlines should "
             "nearly coincide.",
-            partial(plot_propensity, study, design),
+            partial(plot_propensity, study, balance),
         ),
         Plot(
             "balance",
             "Covariate balance",
             f"Differences are {focal} minus {reference}, in standard deviations. After balancing, "
             f"each should lie between the limits of ±{MAX_DIFFERENCE}.",
-            partial(plot_balance, design),
+            partial(plot_balance, balance),
         ),
     ]
     note = "SMD is the standardised mean difference, focal minus reference."
-    table = Exhibit("Balance of each covariate", balance_grid(design), note)
-    has_terms = bool(design.table.height)
-    paragraphs = [describe_balance(study, design), *design.problems]
-    return Section("Balance", paragraphs, plots=plots[: 1 + has_terms], tables=[table] * has_terms)
+    table = Exhibit("Balance of each covariate", balance_grid(balance), note)
+    has_terms = bool(balance.table.height)
+    plots = list(compress(plots, [balance.histograms is not None, has_terms]))
+    paragraphs = [describe_balance(study, balance), *sentences(balance.problems)]
+    return Section("Balance", paragraphs, plots=plots, tables=[table] * has_terms)
 
 
 def effects_plots(
-    study: Study, entries: Sequence[Entry], title: str, unit: str, name: str = "effects"
+    study: StudySummary, entries: Sequence[Entry], title: str, unit: str, name: str = "effects"
 ) -> list[Plot]:
     """The plot of the first entries' effects, if there are any."""
     tested = [entry for entry in entries if entry.flagged is not None]
@@ -117,33 +113,38 @@ def effects_plots(
     return [Plot(name, title, note, partial(plot_effects, study, shown, unit))] * bool(shown)
 
 
-def total_plot(study: Study, profiles: Callable[[], Profiles]) -> Plot:
+def total_plots(result: Comparison) -> list[Plot]:
+    """Only fitted curves are worth adding: at a given total, observed means add up to it."""
+    if result.figures is None or not result.figures.profiles.fitted:
+        return []
     note = (
         "The sum of the item curves, and below it the gap between the groups at equal ability. "
         "Items that favour different groups cancel."
     )
-    title = "Expected total score of each group"
-    return Plot("test", title, note, lambda: plot_test_curves(study, profiles()))
+    draw = partial(plot_test_curves, result.study, result.figures)
+    return [Plot("test", "Expected total score of each group", note, draw)]
 
 
-def describe_cards(study: Study, profiles: Profiles) -> str:
-    sentences = ["Lines are fitted curves."] * profiles.fitted
-    if profiles.dots is not None:
-        sentences.append(f"Points are observed mean scores of {FEWEST_PEOPLE} or more people.")
-    if profiles.bands is not None:
-        sentences.append(
-            "Where the bands part, the curves differ at the 5% level; among many items, some do "
-            "so by chance."
-            if profiles.fitted
-            else "Bands are approximate 95% intervals."
-        )
-    if study.answers is not None or study.max_scores.max() > 1:
-        sentences.append("Percentages are of those who answered, whatever their ability.")
-    return " ".join(sentences)
+def item_plots(result: Comparison, entries: Sequence[Entry]) -> dict[str, Plot]:
+    """The picture on each item's card, named by the item's place in the study."""
+    if result.figures is None:
+        return {}
+    draw = partial(plot_item, result.study, result.figures)
+    return {
+        e.item: Plot(f"item-{e.row + 1}", e.item, e.sentence, partial(draw, e)) for e in entries
+    }
 
 
-def anchor_section(history: pl.DataFrame | None, remarks: Iterable[str]) -> list[Section]:
-    if history is None or not history["anchor"].any():
+def bundle_sections(result: Comparison) -> list[Section]:
+    if result.bundles is None:
+        return []
+    members = [f"{name}: {', '.join(items)}" for name, items in result.settings["bundles"].items()]
+    table = Exhibit("Test of each bundle", bundles.bundle_grid(result), bundles.NOTE)
+    return [Section("Bundles", bullets=members, tables=[table])]
+
+
+def anchor_section(result: Comparison) -> list[Section]:
+    if (history := result.history) is None or not history["anchor"].any():
         return []
     rows, before = [], history["item"].unique(maintain_order=True).to_list()
     for (number,), part in history.group_by("round", maintain_order=True):
@@ -156,6 +157,6 @@ def anchor_section(history: pl.DataFrame | None, remarks: Iterable[str]) -> list
     grid = Grid(headers, rows, numbers=("round", "anchors", "suspects"))
     note = "Suspects are the items that fail the round's unadjusted test. The last round decides."
     opening = "Anchors are the items that are taken to be fair, and by which ability is compared."
-    routine = [remark for remark in remarks if remark.startswith(_ROUTINE)]
+    routine = sentences(result.noted("purified"))
     table = Exhibit("Purification history", grid, note)
     return [Section("Anchors", [" ".join([opening, *routine])], tables=[table])]

@@ -33,13 +33,15 @@ def cross(design: Mapping[str, Any]) -> list[dict[str, Any]]:
     check_size(math.prod(map(len, levels.values())))
     for name, values in levels.items():
         if not values or any(value in values[:k] for k, value in enumerate(values)):
-            raise InputError(f"{name} is {values}. List one or more levels, each once.")
+            raise InputError(f"{name} is {values}.", "List one or more levels, each once.")
     return [dict(zip(levels, values, strict=True)) for values in product(*levels.values())]
 
 
 def check_size(n_cells: int) -> None:
     if n_cells > MAX_CELLS:
-        raise InputError(f"The design has {n_cells:,} cells. Split it into {MAX_CELLS:,} or fewer.")
+        raise InputError(
+            f"The design has {n_cells:,} cells.", f"Split it into {MAX_CELLS:,} or fewer."
+        )
 
 
 def identify(cell: Mapping[str, Any]) -> int:

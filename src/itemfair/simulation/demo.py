@@ -7,9 +7,11 @@ import polars as pl
 from scipy.special import expit
 
 from itemfair.data.study import Covariate
+from itemfair.messages import info
 from itemfair.simulation.design import draw_item_parameters
 from itemfair.simulation.population import Items, People, SimulatedStudy, draw_study
 
+SIMULATED = info("simulated", "These data are simulated. No real person took this test.")
 GROUP, LABELS = "language", ("English", "French")
 
 # Each covariate's number of answer categories, and its weight in the background.

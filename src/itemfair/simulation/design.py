@@ -1,13 +1,15 @@
 """Simulate a study with known bias, impact and confounding."""
 
 import math
+from typing import Literal
 
 import numpy as np
 from scipy.special import expit
 
 from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Covariate
-from itemfair.errors import InputError, choose
+from itemfair.errors import InputError, check_count, choose, wrong_value
+from itemfair.messages import opt
 from itemfair.simulation.population import Items, People, SimulatedStudy, draw_study
 from itemfair.simulation.schools import in_schools
 
@@ -27,7 +29,7 @@ def simulate(
     n_focal: int | None = None,
     biased: float = 0,
     bias: float = 0.6,
-    favours: str = "reference",
+    favours: Literal["reference", "focal", "both"] = "reference",
     slope_ratio: float = 1.0,
     impact: float = 0.0,
     guessing: float = 0.0,
@@ -46,45 +48,85 @@ def simulate(
 ) -> SimulatedStudy:
     """Draw a study whose `.truth` says what each item really is.
 
-    The covariates add up to a background z of variance 1, a share `square` of it through the
-    square of the first. P(focal) = logistic(-0.75 + `selection` z). Ability is 0.5 z, plus noise
-    of variance 0.75 and skewness `skew`, plus `impact` in the focal group.
+    Parameters
+    ----------
+    n_people : int, optional
+        1,000 by default. The groups fall as they may.
+    n_items : int, default 25
+        The length of the test.
+    n_reference, n_focal : int, optional
+        Fixed sizes of the groups, in place of `n_people`.
+    biased, confounded, prognostic : float, default 0
+        Numbers of items, or shares if below 1. A confounded item has `confounding` z added to its
+        logit in both groups. A prognostic item has the same from one more covariate, which acts on
+        ability but not on the group.
+    bias : float, default 0.6
+        How much easier a biased item is for the group that it `favours`, in ability units.
+    favours : {"reference", "focal", "both"}, default "reference"
+        With "both", the biased items take turns.
+    slope_ratio : float, default 1
+        A biased item's focal slope over its reference slope.
+    impact : float, default 0
+        What the focal group adds to ability.
+    guessing : float, default 0
+        The lower asymptote of binary items.
+    skew : float, default 0
+        The skewness of the part of ability that background does not explain.
+    covariates : int, default 9
+        They add up to a background z of variance 1. Ability is 0.5 z plus noise of variance 0.75.
+    categorical : bool, default False
+        Give each covariate three categories.
+    square : float, default 0
+        The share of z's variance that comes from the square of the first covariate.
+    selection : float, default 0.8
+        P(focal) = logistic(-0.75 + `selection` z).
+    confounding : float, default 0.6
+        The direct effect of background on confounded and prognostic items.
+    categories : int, default 2
+        With more, the items follow the graded response model.
+    booklets : int, default 1
+        With three or more, the test has that many parts, and a person answers two.
+    schools : int, default 0
+        Makes a cluster sample with unequal weights: a school has its own share of focal pupils, its
+        own level of ability, and its own strong and weak items.
+    seed : int, SeedSequence or Generator, optional
+        The same seed gives the same study.
 
-    Give `n_people` (1,000 by default) and let the groups fall as they may, or fix `n_reference`
-    and `n_focal`. `biased`, `confounded` and `prognostic` are numbers of items, or shares if
-    below 1. A biased item is `bias` ability units easier for the group that it `favours`, and its
-    focal slope is `slope_ratio` times the other. A confounded item has `confounding` z added to its
-    logit in both groups. A prognostic item has the same from one more covariate, which acts on
-    ability but not on the group.
+    Returns
+    -------
+    SimulatedStudy
+        A `Study` with `truth`, `abilities` and `to_frame()`.
 
-    With over two `categories` the items follow the graded response model. With three or more
-    `booklets` the test has that many parts, and a person answers two. `schools` make the study a
-    cluster sample with unequal weights: a school has its own share of focal pupils, its own level
-    of ability, and its own strong and weak items.
+    Examples
+    --------
+    >>> import itemfair
+    >>> study = itemfair.simulate(500, 10, biased=2, confounded=1, seed=1)
+    >>> study.truth["kind"].value_counts().sort("kind").rows()
+    [('biased', 2), ('clean', 7), ('confounded', 1)]
     """
-    affected = {"biased": biased, "confounded": confounded, "prognostic": prognostic}
-    counts = [_count(name, value, n_items) for name, value in affected.items()]
+    given = dict(locals())
+    counts = [_count(name, given[name], n_items) for name in ("biased", "confounded", "prognostic")]
     sizes = _sizes(n_people, n_reference, n_focal)
-    _require(n_items >= 2, f"n_items is {n_items}. Give 2 or more.")
-    _require(sum(sizes) * n_items <= _MAX_ANSWERS, "That is over 2 billion answers. Ask for fewer.")
-    _require(sum(counts) <= n_items, f"{sum(counts)} items are affected, but there are {n_items}.")
-    _require(0 <= guessing < 1, f"guessing is {guessing}. Give a chance from 0 to below 1.")
-    _require(0 <= square <= 1, f"square is {square}. Give a share from 0 to 1.")
-    _require(covariates >= 0, f"covariates is {covariates}. Give 0 or more.")
-    _require(abs(selection) <= 20, f"selection is {selection}. Give a value from -20 to 20.")
-    _require(math.isfinite(bias + slope_ratio + impact + skew + confounding), "Give finite sizes.")
+    _require(n_items >= 2, "n_items", n_items, "Give 2 or more.")
     _require(
-        covariates > 0 or not (counts[1] or square or categorical),
-        "confounded, square and categorical need covariates. Give covariates=1 or more.",
+        sum(sizes) * n_items <= _MAX_ANSWERS, "n_items", n_items, "Stay within 2 billion answers."
     )
-    _require(not (square and categorical), "square needs numeric covariates, not categorical ones.")
-    _require(2 <= categories <= 11, f"categories is {categories}. Give 2 to 11.")
-    _require(not (guessing and categories > 2), "guessing needs binary items: categories=2.")
+    _require(sum(counts) <= n_items, "n_items", n_items, f"{sum(counts)} items are affected.")
+    _require(0 <= guessing < 1, "guessing", guessing, "Give a chance from 0 to below 1.")
+    _require(0 <= square <= 1, "square", square, "Give a share from 0 to 1.")
+    _require(abs(selection) <= 20, "selection", selection, "Give a value from -20 to 20.")
+    for name in ("bias", "slope_ratio", "impact", "skew", "confounding"):
+        _require(math.isfinite(given[name]), name, given[name], "Give a finite size.")
+    least = int(bool(counts[1] or square or categorical))
+    remedy = "Give 0 or more; confounded, square and categorical need covariates."
+    _require(covariates >= least, "covariates", covariates, remedy)
+    _require(not (square and categorical), "square", square, "It needs numeric covariates.")
+    _require(2 <= categories <= 11, "categories", categories, "Give 2 to 11.")
+    _require(not guessing or categories == 2, "guessing", guessing, "It needs binary items.")
     _require(
-        booklets == 1 or 3 <= booklets <= n_items,
-        f"booklets is {booklets}. Give 1, or 3 to n_items.",
+        booklets in (1, *range(3, n_items + 1)), "booklets", booklets, "Give 1, or 3 to n_items."
     )
-    _require(schools == 0 or schools >= 2, f"schools is {schools}. Give 0, or 2 or more.")
+    _require(schools == 0 or schools >= 2, "schools", schools, "Give 0, or 2 or more.")
     signs = _SIGNS[choose("favours", favours, _SIGNS)]
     rng = np.random.default_rng(seed)
 
@@ -177,22 +219,22 @@ def _skewed_noise(n: int, skew: float, rng: np.random.Generator) -> Floats:
 def _sizes(n_people: int | None, n_reference: int | None, n_focal: int | None) -> tuple[int, ...]:
     if n_reference is None and n_focal is None:
         total = 1_000 if n_people is None else n_people
-        _require(total >= 20, f"n_people is {total}. Give 20 or more.")
+        _require(total >= 20, "n_people", total, "Give 20 or more.")
         return (total,)
     if n_people is not None or n_reference is None or n_focal is None:
-        raise InputError("Give either n_people, or both n_reference and n_focal.")
-    _require(min(n_reference, n_focal) >= 1, "n_reference and n_focal must be 1 or more.")
-    return n_reference, n_focal
+        raise InputError(
+            "The sizes are in doubt.",
+            f"Give either {opt('n_people')}, or both n_reference and n_focal.",
+        )
+    return check_count("n_reference", n_reference, 1), check_count("n_focal", n_focal, 1)
 
 
 def _count(name: str, value: float, n_items: int) -> int:
-    _require(
-        0 <= value < 1 or (value >= 1 and float(value).is_integer()),
-        f"{name} is {value}. Give a number of items, or a share below 1.",
-    )
+    is_count = value >= 1 and float(value).is_integer()
+    _require(0 <= value < 1 or is_count, name, value, "Give a number of items, or a share below 1.")
     return round(value * n_items if value < 1 else value)
 
 
-def _require(condition: bool, message: str) -> None:
+def _require(condition: bool, option: str, value: object, remedy: str) -> None:
     if not condition:
-        raise InputError(message)
+        raise wrong_value(option, value, remedy)

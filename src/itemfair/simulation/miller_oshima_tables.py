@@ -1,9 +1,8 @@
 """Means over replications of Miller and Oshima's (1992) study, beside the published figures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -30,26 +29,21 @@ FAMILIES = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class StudyTables:
+class StudyTables(NamedTuple):
     """The paper's three tables, and the `contrasts` on which its conclusions rest.
 
     A column that ends in `error` is a Monte Carlo standard error, null for one replication.
     """
 
-    replications: int
-    seed: int
     table1: pl.DataFrame
     table2: pl.DataFrame
     table3: pl.DataFrame
     contrasts: pl.DataFrame
 
 
-def summarise(replications: Sequence[Replication], seed: int) -> StudyTables:
+def summarise(replications: Sequence[Replication]) -> StudyTables:
     counts, printed = np.array([each.counts for each in replications]), printed_counts()
     return StudyTables(
-        replications=len(replications),
-        seed=seed,
         table1=_baseline_table(np.array([each.baseline for each in replications])),
         table2=_count_table(counts[:, :, :, 0], printed[:, :, 0]),
         table3=_count_table(counts[:, :, :, 1], printed[:, :, 1]),

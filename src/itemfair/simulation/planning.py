@@ -43,8 +43,8 @@ def search(
         last = trials[-1]
         if last.n_people >= MOST:
             raise InputError(
-                f"Even {MOST:,} people give a power of only {last.power:.0%}. Plan for a larger "
-                "bias or a lower power."
+                f"Even {MOST:,} people give a power of only {last.power:.2f}.",
+                "Plan for a larger bias or a lower power.",
             )
         trials.append(simulate_at("search", last.n_people * (1 if is_enough else 4) // 2, quick))
     for _ in range(_REFINEMENTS):

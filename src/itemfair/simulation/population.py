@@ -9,6 +9,7 @@ import polars as pl
 from itemfair.arrays import Floats, Mask
 from itemfair.data.study import MISSING, Covariate, Source, Study, SurveyDesign
 from itemfair.irt.draw import right_answer_chance
+from itemfair.messages import info
 
 _BLOCK = 20_000
 
@@ -104,7 +105,8 @@ def draw_study(
     extras = {"booklet": forms, "weight": design.weights, "school": design.clusters}
     columns |= {name: pl.Series(each) for name, each in extras.items() if each is not None}
     digest = hashlib.sha256(responses.data).hexdigest()
-    n_focal = int(groups.sum())
+    sizes = dict(zip(labels, np.bincount(groups, minlength=2), strict=True))
+    text = f"Simulated: {' and '.join(f'{size:,} {label}' for label, size in sizes.items())}."
     return SimulatedStudy(
         items=names,
         responses=responses,
@@ -117,7 +119,7 @@ def draw_study(
         covariates=people.covariates,
         design=design,
         booklets=forms,
-        check=(f"Simulated: {n_people - n_focal:,} {labels[0]} and {n_focal:,} {labels[1]}.",),
+        notices=(info("simulated", text, people=sizes),),
         truth=_truth(names, people, items),
         abilities=abilities,
     )

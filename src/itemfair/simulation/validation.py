@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 
 from itemfair.attribution.attribute import attribute
+from itemfair.attribution.request import Request
 from itemfair.detection.detect import detect
-from itemfair.detection.method import Options
-from itemfair.errors import InputError, choose
+from itemfair.errors import check_count, choose
 from itemfair.execution import Execution, ExecutionKeywords, Failure, pack, run_tasks, unpack
-from itemfair.matching.options import BalanceOptions
 from itemfair.simulation.design import simulate
 from itemfair.simulation.population import SimulatedStudy
 from itemfair.simulation.rates import rates, shares
@@ -70,10 +69,8 @@ def run_grid(
 
     A cell of over 20,000 people gets a quarter of the replications.
     """
-    if replications < 2:
-        raise InputError(f"replications is {replications}. Give 2 or more.")
-    if seed < 0:
-        raise InputError(f"seed is {seed}. Give 0 or more.")
+    check_count("replications", replications, 2)
+    check_count("seed", seed, 0)
     tasks = [
         (name, replication, seed)
         for name in dict.fromkeys(choose("cells", name, CELLS) for name in cells or CELLS)
@@ -100,11 +97,11 @@ def _replicate(task: tuple[str, int, int]) -> pl.DataFrame:
     study = simulate(**CELLS[name], seed=rng)
     tables = {
         "analyze": _default_analysis(study),
-        "dif": detect(study, "latent", Options()).table.select("p"),
-        **{key: detect(study, key, Options()).table.select("p") for key in METHODS[3:]},
+        "dif": detect(study, "latent", {}).comparison.table.select("p"),
+        **{key: detect(study, key, {}).comparison.table.select("p") for key in METHODS[3:]},
     }
     if study.design.weights is None and study.max_scores.max() == 1:
-        paper = attribute(study, BalanceOptions(), procedure="wu2017")
+        paper, _ = attribute(study, Request(procedure="wu2017"), {})
         tables["wu2017"] = paper.table.select("impact_p", p="bias_p")
     return pl.concat(
         [
@@ -118,7 +115,7 @@ def _replicate(task: tuple[str, int, int]) -> pl.DataFrame:
 
 
 def _default_analysis(study: SimulatedStudy) -> pl.DataFrame:
-    result, truth = attribute(study, BalanceOptions(), procedure="latent"), study.truth
+    result, truth = attribute(study, Request(), {})[0], study.truth
     covers: dict[str, bool | None] = {"bias": None, "impact": None}
     if result.test_level is not None:
         for part in covers:

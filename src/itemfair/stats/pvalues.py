@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from itemfair.arrays import Floats
-from itemfair.errors import InputError, choose
+from itemfair.errors import choose, wrong_value
 
 ADJUSTMENTS = {"bh": "Benjamini-Hochberg", "holm": "Holm", "none": "unadjusted"}
 
@@ -21,7 +21,7 @@ def chi_square_p(statistic: Floats, df: float | Floats) -> Floats:
 
 def check_alpha(alpha: float) -> float:
     if not 0 < alpha < 1:
-        raise InputError(f"alpha is {alpha}. Give a level between 0 and 1, such as 0.05.")
+        raise wrong_value("alpha", alpha, "Give a level between 0 and 1, such as 0.05.")
     return alpha
 
 

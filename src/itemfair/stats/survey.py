@@ -12,6 +12,7 @@ import numpy as np
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import Study, SurveyDesign
 from itemfair.errors import InputError
+from itemfair.messages import Notice, warning
 
 _FEW_CLUSTERS = 15
 _MOST_OF_THEM = 0.8
@@ -91,8 +92,8 @@ def degrees_of_freedom(design: SurveyDesign) -> float:
     return float(max(len(np.unique(design.clusters)) - n_strata, 1))
 
 
-def allow_for_few_clusters(study: Study) -> tuple[Study, str]:
-    """The study with `design.group_clusters` set, and a remark, if a group lies in few clusters.
+def allow_for_few_clusters(study: Study) -> tuple[Study, list[Notice]]:
+    """The study with `design.group_clusters` set, and a notice, if a group lies in few clusters.
 
     A group's error is estimated from the spread of its own clusters, however many the design has.
     With k of them, by Kish's formula on their weights, it runs (k - 1) / k too small and has k - 1
@@ -100,7 +101,7 @@ def allow_for_few_clusters(study: Study) -> tuple[Study, str]:
     """
     design = replace(study.design, group_clusters=None)
     if design.clusters is None and design.replicate_weights is None:
-        return study, ""
+        return study, []
     weights, counts = sampling_weights(design, study.n_people), []
     for group in range(len(study.labels)):
         people = np.flatnonzero(study.groups == group)
@@ -113,18 +114,21 @@ def allow_for_few_clusters(study: Study) -> tuple[Study, str]:
         counts.append(effective_size(shares))
     fewest, label = min(zip(counts, study.labels, strict=True))
     if fewest >= min(_FEW_CLUSTERS, _MOST_OF_THEM * (degrees_of_freedom(design) + 1)):
-        return study, ""
+        return study, []
     if fewest < _ONE_CLUSTER:
         raise InputError(
-            f"Group {label} lies almost wholly in one cluster, so a difference of the group cannot "
-            "be told from one of that cluster. To describe these people only, leave out the "
-            "clusters and replicates."
+            f"Group {label} lies almost wholly in one cluster, so a difference of the group "
+            "cannot be told from one of that cluster.",
+            "To describe these people only, leave out the clusters and replicates.",
+            label,
+            "cluster" if design.replicate_weights is None else "replicates",
         )
     remark = (
         f"Group {label} lies in effect in {fewest:.1f} clusters, so the tests have wider errors "
         f"and {max(fewest - 1, 1):.1f} degrees of freedom."
     )
-    return replace(study, design=replace(design, group_clusters=fewest)), remark
+    notice = warning("few_clusters", remark, group=label, clusters=fewest)
+    return replace(study, design=replace(design, group_clusters=fewest)), [notice]
 
 
 def effective_size(weights: Floats | Ints) -> float:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,10 @@ import numpy as np
 import polars as pl
 
 import itemfair
-from itemfair.data.study import Study
+from itemfair.data.source import as_json
 from itemfair.storage.folder import Writer
 
-RESULTS_FORMAT = 1
+RESULTS, RESULTS_FORMAT = "itemfair-results", 2
 _FORMULA_START = r"^\s*[=+\-@]|^[\t\r]"
 
 
@@ -33,37 +34,36 @@ def csv_writer(table: pl.DataFrame) -> Writer:
     return write
 
 
-def optional_csv(name: str, table: pl.DataFrame | None) -> dict[str, Writer]:
-    return {} if table is None else {name: csv_writer(table)}
+def results_writer(kind: str, settings: Mapping[str, Any], content: Mapping[str, Any]) -> Writer:
+    """Write results.json: what was run, by which version, and what came out."""
+    about = {"format": RESULTS, "format_version": RESULTS_FORMAT}
+    about |= {"itemfair_version": itemfair.__version__, "kind": kind, "settings": settings}
+    return json_writer(about | with_types(content))
 
 
-def results_writer(
-    kind: str, study: Study | None, settings: Mapping[str, Any], content: Mapping[str, Any]
-) -> Writer:
-    """Write results.json: what was run, on what, by which version, and what came out."""
-    document: dict[str, Any] = {
-        "format": "itemfair-results",
-        "format_version": RESULTS_FORMAT,
-        "itemfair_version": itemfair.__version__,
-        "kind": kind,
-        "settings": settings,
+def with_types(content: Mapping[str, Any]) -> dict[str, Any]:
+    """Rows of JSON do not show the type of a column that is empty or null."""
+    tables = {name: each for name, each in content.items() if isinstance(each, pl.DataFrame)}
+    types = {
+        name: {column.name: str(column.dtype) for column in table} for name, table in tables.items()
     }
-    if study is not None:
-        document["input"] = {
-            "name": study.source.name,
-            "sha256": study.source.sha256,
-            "rows": study.source.n_rows,
-            "options": study.source.options,
-            "group": study.group,
-            "people": dict(zip(study.labels, np.bincount(study.groups), strict=True)),
-            "data_check": study.check,
-        }
+    return {**content, "types": types}
 
+
+def json_writer(content: Mapping[str, Any]) -> Writer:
     def write(path: Path) -> None:
-        text = json.dumps(_plain(document | dict(content)), indent=1, allow_nan=False)
-        path.write_text(text + "\n", encoding="utf-8")
+        path.write_text(_lines(_plain(content)) + "\n", encoding="utf-8")
 
     return write
+
+
+def _lines(value: Any) -> str:
+    """JSON with a line for each key and each row, and none for each number of a figure."""
+    if isinstance(value, dict):
+        return "{\n" + ",\n".join(f"{json.dumps(k)}: {_lines(v)}" for k, v in value.items()) + "\n}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[\n " + ",\n ".join(json.dumps(row, allow_nan=False) for row in value) + "\n]"
+    return json.dumps(value, allow_nan=False)
 
 
 def _as_text(column: pl.Expr) -> pl.Expr:
@@ -77,6 +77,10 @@ def _plain(value: Any) -> Any:
     """Strict JSON has no NaN or infinity: NaN becomes null, and infinity the text "inf"."""
     if isinstance(value, pl.DataFrame):
         value = value.to_dicts()
+    elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return np.where(np.isfinite(value), value, np.array(None)).tolist()
+    elif is_dataclass(value):
+        value = vars(value)
     elif isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -85,4 +89,4 @@ def _plain(value: Any) -> Any:
         return [_plain(entry) for entry in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
-    return value
+    return value if isinstance(value, str | int | float | None) else as_json(value)

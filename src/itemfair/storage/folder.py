@@ -4,7 +4,6 @@ A manifest in the folder lists each file that itemfair wrote there, with its has
 that still has that hash may be replaced or removed.
 """
 
-import hashlib
 import json
 import os
 import tempfile
@@ -12,6 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from itemfair.data.source import file_hash
 from itemfair.errors import InputError
 
 MANIFEST = ".itemfair.json"
@@ -21,9 +21,13 @@ Writer = Callable[[Path], object]
 
 
 def write_folder(
-    folder: str | os.PathLike[str], writers: Mapping[str, Writer], *, inputs: Iterable[str] = ()
+    folder: str | os.PathLike[str],
+    writers: Mapping[str, Writer],
+    *,
+    inputs: Iterable[str] = (),
+    keep: bool = False,
 ) -> Path:
-    """Write every file of `writers`, by name, and remove what is left of an earlier result."""
+    """Write every file of `writers`, by name. The rest of an earlier result goes, unless `keep`."""
     target = Path(folder).expanduser()
     inputs = tuple(inputs)
     check_folder(target, writers, inputs=inputs)
@@ -31,15 +35,15 @@ def write_folder(
     try:
         target.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".itemfair-", dir=target) as scratch:
-            _replace_files(target, Path(scratch), writers, inputs)
+            _replace_files(target, Path(scratch), writers, inputs, keep)
     except BaseException as error:
         with suppress(OSError):
             for path in created:
                 path.rmdir()
         if isinstance(error, OSError):
             raise InputError(
-                f"Cannot write to {target}: {error.strerror or error}. Nothing was changed. "
-                "Close any program that has these files open, or choose another folder."
+                f"Cannot write to {target}: {error.strerror or error}. Nothing was changed.",
+                "Close any program that has these files open, or choose another folder.",
             ) from error
         raise
     return target
@@ -51,30 +55,32 @@ def check_folder(
     """Refuse a folder in which writing `names` would destroy something."""
     target = Path(folder).expanduser()
     if os.path.lexists(target) and not target.is_dir():
-        raise InputError(f"{target} is a file. Name a folder for the results.")
+        raise InputError(f"{target} is a file.", "Name a folder for the results.")
     own = _own_files(target)
     for path in (target / name for name in names):
         if _is_input(path, inputs):
-            raise InputError(f"{path} is an input of this analysis. Choose another folder.")
+            raise InputError(f"{path} is an input of this analysis.", "Choose another folder.")
         if os.path.lexists(path) and path.name not in own:
             raise InputError(
-                f"{path} exists, and itemfair did not write it or it has been edited since. "
-                "Move it, or choose another folder."
+                f"{path} exists, and itemfair did not write it or it has been edited since.",
+                "Move it, or choose another folder.",
             )
 
 
 def _replace_files(
-    target: Path, scratch: Path, writers: Mapping[str, Writer], inputs: tuple[str, ...]
+    target: Path, scratch: Path, writers: Mapping[str, Writer], inputs: tuple[str, ...], keep: bool
 ) -> None:
     new, old = scratch / "new", scratch / "old"
     new.mkdir()
     old.mkdir()
     for name, write in writers.items():
         write(new / name)
-    manifest = {"format": 1, "files": {name: _sha256(new / name) for name in writers}}
+    hashes = {name: file_hash(new / name) for name in writers}
+    manifest = {"format": 1, "files": _manifest(target) | hashes if keep else hashes}
     (new / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
     outdated = [name for name in _own_files(target) if not _is_input(target / name, inputs)]
+    outdated = [name for name in outdated if name in writers or not keep]
     moves = [(target / name, old / name) for name in (*outdated, MANIFEST)]
     moves = [move for move in moves if move[0].exists()]
     moves += [(new / name, target / name) for name in (MANIFEST, *writers)]
@@ -89,30 +95,29 @@ def _replace_files(
         raise
 
 
-def _own_files(target: Path) -> set[str]:
+def _manifest(target: Path) -> dict[str, str]:
     manifest = target / MANIFEST
     if not os.path.lexists(manifest):
-        return set()
+        return {}
     try:
-        hashes = dict(json.loads(manifest.read_text(encoding="utf-8"))["files"])
+        return dict(json.loads(manifest.read_text(encoding="utf-8"))["files"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
-            f"{manifest} is not a list of files that itemfair wrote. Choose another folder."
+            f"{manifest} is not a list of files that itemfair wrote.", "Choose another folder."
         ) from error
+
+
+def _own_files(target: Path) -> set[str]:
+    hashes = _manifest(target)
     return {
         path.name
-        for path in target.iterdir()
+        for path in (target.iterdir() if hashes else ())
         if path.name in hashes
         and path.is_file()
         and not path.is_symlink()
-        and _sha256(path) == hashes[path.name]
+        and file_hash(path) == hashes[path.name]
     }
 
 
 def _is_input(path: Path, inputs: Iterable[str]) -> bool:
     return path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -4,17 +4,13 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from itemfair.data.names import entries
-from itemfair.data.reading.readers import FRAME
-from itemfair.data.source import as_json
-from itemfair.data.study import Source
+from itemfair.data.source import ARRAY, FRAME, as_json
+from itemfair.options import Option, Options
+from itemfair.results.study import StudySummary
 
-ARRAY = "given as an array"
-_REPEATABLE = ("order", "missing", "omitted", "not_reached", "bundles")
-_LABELS = ("focal", "reference")
 # Between double quotes these mean the same to a POSIX shell, to cmd and to PowerShell.
 _QUOTABLE = re.compile(r"[\w .,:;*?=<>()\[\]|&/+#@'-]*")
 
@@ -25,46 +21,52 @@ class _NotTypable(Exception):
 
 @dataclass(frozen=True)
 class Run:
-    """A call of `verb` with `settings`, on the study that `load` made from `file` and `options`.
+    """A call of `verb` with `settings`, on the `study` that `load` made.
 
-    `file` is None for a frame or simulated data. `saving` holds the options of `save`.
+    `saving` holds the options of `save`, and `declared` all options of the three functions.
     """
 
     verb: str
-    file: str | None
-    options: Mapping[str, Any]
+    study: StudySummary
     settings: Mapping[str, Any]
     saving: Mapping[str, Any]
+    declared: Options
 
-    @classmethod
-    def of(cls, verb: str, source: Source, settings: Mapping[str, Any], **saving: Any) -> "Run":
-        """Files keep only their bare names, so that a report never shows a folder."""
-        is_file = len(source.paths) > len(source.other_sha256)
-        file = Path(source.paths[0]).name if is_file else None
-        return cls(verb, file, _given(source.options), _given(settings), _given(saving))
+    @property
+    def given(self) -> list[dict[str, Any]]:
+        """The options of the three calls that are set. Files keep only their bare names."""
+        labels = [name for name, option in self.declared.items() if option.kind == "labels"]
+        return [
+            {
+                k: as_json(v)
+                for k, v in each.items()
+                if v is not None and (v is not False or k in labels)
+            }
+            for each in (self.study.options, self.settings, self.saving)
+        ]
 
 
 def command_line(run: Run) -> str | None:
     """None where the run needs Python, as for a frame."""
-    if run.file is None:
+    if not run.study.is_file:
         return None
-    words = ["itemfair", run.verb, _quoted("./" * run.file.startswith("-") + run.file)]
-    options = {**run.options, **run.settings, **run.saving, "out": "results"}
+    words = ["itemfair", run.verb, _quoted("./" * run.study.name.startswith("-") + run.study.name)]
+    options = {name: value for call in run.given for name, value in call.items()}
     if isinstance(key := options.get("key"), Mapping):
         if options.setdefault("items", list(key)) != list(key):
             return None
         options["key"] = ["|".join(map(str, entries(answers))) for answers in key.values()]
     try:
         for name, value in options.items():
-            flag = "--" + name.replace("_", "-")
-            if value is True and name not in _LABELS:
+            flag, option = "--" + name.replace("_", "-"), run.declared[name]
+            if option.kind == "flag":
                 words.append(flag)
                 continue
-            for text in _typed(name, value):
+            for text in _typed(option, value):
                 words.append(flag + ("=" if text.startswith("-") else " ") + _quoted(text))
     except _NotTypable:
         return None
-    return " ".join(words)
+    return " ".join([*words, "--out results"])
 
 
 def python_code(run: Run) -> str:
@@ -81,33 +83,26 @@ def python_code(run: Run) -> str:
         return "\n".join([f"{opening}(", *(f"    {part}," for part in [first, *keywords]), ")"])
 
     lines = ["import itemfair", ""]
-    if run.options:
-        source = "data" if run.file is None else repr(run.file)
-        lines.append(call("study = itemfair.load", source, run.options))
-    lines.append(call(f"result = itemfair.{run.verb}", "study", run.settings))
-    return "\n".join([*lines, call("result.save", "'results'", run.saving)])
+    loading, settings, saving = run.given
+    if loading:
+        source = repr(run.study.name) if run.study.is_file else "data"
+        lines.append(call("study = itemfair.load", source, loading))
+    lines.append(call(f"result = itemfair.{run.verb}", "study", settings))
+    return "\n".join([*lines, call("result.save", "'results'", saving)])
 
 
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        name: as_json(value)
-        for name, value in options.items()
-        if value is not None and (value is not False or name in _LABELS)
-    }
-
-
-def _typed(name: str, value: Any) -> list[str]:
+def _typed(option: Option, value: Any) -> list[str]:
     """The text after the option's flag, once for each time that it is typed."""
     if value in (FRAME, ARRAY):
         raise _NotTypable
-    if name == "where":
+    if option.name == "where":
         return [" and ".join(_conditions(value))]
     if not isinstance(value, Mapping):
         texts = _texts(value)
-        if name in _REPEATABLE and any("," in text or "=" in text for text in texts):
+        if option.kind == "lines" and any("," in text or "=" in text for text in texts):
             return texts
         return [_joined(value)] if texts else []
-    if name not in _REPEATABLE or any(re.search("[=<>]", column) for column in value):
+    if option.kind != "lines" or any(re.search("[=<>]", column) for column in value):
         raise _NotTypable
     return [f"{column}={_joined(codes)}" for column, codes in value.items()]
 

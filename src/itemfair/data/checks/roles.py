@@ -6,6 +6,7 @@ from itemfair.data.names import listing
 from itemfair.data.people.design import DesignColumns
 from itemfair.data.scoring.items import Rules
 from itemfair.errors import InputError
+from itemfair.messages import opt
 
 MAX_ITEMS = 5_000
 
@@ -20,27 +21,35 @@ def check_roles(
 ) -> None:
     if len(items) == len(pretest):
         raise InputError(
-            "Name the item columns with items=. At least one must not be a pretest item."
+            "There is no item to score.",
+            f"Name some with {opt('items=')} that are not pretest items.",
         )
     if len(items) > MAX_ITEMS:
         raise InputError(
-            f"items names {len(items):,} columns. Analyse at most {MAX_ITEMS:,} at a time."
+            f"{opt('items')} names {len(items):,} columns.",
+            f"Analyse at most {MAX_ITEMS:,} at a time.",
         )
     sampling = [design.weights, design.strata, design.cluster, *design.replicates, *design.zones]
     for role, names in {**roles, "the survey design": sampling}.items():
         if both := [name for name in names if name in items]:
             raise InputError(
-                f"{listing(both)} cannot be both in items and in {role}. Take it out of one."
+                f"{listing(both)} cannot be both in items and in {role}.",
+                "Take it out of one.",
+                both,
+                "items",
             )
     for role in ("group", "id"):
         if roles[role][0] in roles["covariates"]:
             raise InputError(
-                f"{roles[role][0]} is the {role}, so it cannot be a covariate. Leave it out of "
-                "covariates=."
+                f"{roles[role][0]} is the {role}, so it cannot be a covariate.",
+                f"Leave it out of {opt('covariates=')}.",
+                roles[role][0],
             )
     if unused := [name for name in categorical if name not in roles["covariates"]]:
         raise InputError(
-            f"categorical names {listing(unused)}, which is not a covariate. Add it to covariates=."
+            f"{opt('categorical')} names {listing(unused)}, which is not a covariate.",
+            f"Add it to {opt('covariates=')}.",
+            unused,
         )
     by_item = {"reverse": rules.reverse, "order": rules.order.by_column}
     by_item |= {option: rules.declared[option].by_column for option in ("omitted", "not_reached")}
@@ -49,5 +58,7 @@ def check_roles(
         # A pattern for codes may well catch columns beside the items.
         if outside and (option == "reverse" or len(outside) == len(named)):
             raise InputError(
-                f"{option} names {listing(outside)}, which is not an item. Add it to items=."
+                f"{opt(option)} names {listing(outside)}, which is not an item.",
+                f"Add it to {opt('items=')}.",
+                outside,
             )

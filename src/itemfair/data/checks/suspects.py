@@ -7,6 +7,7 @@ import numpy as np
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.names import listing
 from itemfair.errors import InputError
+from itemfair.messages import Notice, info, opt, warning
 
 _CHUNK_CELLS = 250_000
 _MIN_ITEMS = 5
@@ -17,24 +18,21 @@ _WEAK, _MIN_PEOPLE = 0.1, 100
 
 def check_items(
     responses: Ints, items: Sequence[str], groups: Ints, pretest: Sequence[str]
-) -> list[str]:
+) -> list[Notice]:
     """Refuse a total and items that clearly run backwards, and note the other suspects."""
     names = np.array(items, object)
     counts = [np.bincount(column + 1)[1:] for column in np.ascontiguousarray(responses.T)]
     n_used = np.array([np.count_nonzero(each) for each in counts])
     _refuse_total(responses, items, [len(each) - 1 for each in counts])
-    notes = []
+    notices = []
     if (constant := names[n_used == 1]).size:
-        notes.append(f"Everyone has the same score on {listing(constant)}: untestable.")
-    if gaps := [
-        item for item, each, n in zip(items, counts, n_used, strict=True) if 1 < n < len(each)
-    ]:
-        notes.append(
-            f"Nobody has one of the lower or middle scores of {listing(gaps)}. The scale is kept "
-            "as it is."
-        )
+        text = f"Everyone has the same score on {listing(constant)}: untestable."
+        notices.append(warning("constant_items", text, constant))
+    if (gaps := names[(n_used > 1) & (n_used < [len(each) for each in counts])]).size:
+        text = f"Nobody has one of the lower or middle scores of {listing(gaps)}."
+        notices.append(info("unused_scores", f"{text} The scale is kept as it is.", gaps))
     if (n_used > 1).sum() < _MIN_ITEMS:
-        return notes
+        return notices
 
     scored = np.array([item not in pretest for item in items])
     scores = _Standardised(responses, groups, counts)
@@ -46,15 +44,17 @@ def check_items(
         if against.any():
             raise InputError(
                 "These items run against the rest of the test, by their correlation with it: "
-                f"{_with_values(names[against], correlations[against], 50)}. Name reverse-keyed "
-                f"items with reverse={','.join(names[against][:50])!r}, or correct their key, or "
-                "leave them out of items=."
+                f"{_with_values(names[against], correlations[against], 50)}.",
+                f"Name reverse-keyed items with {opt('reverse', ','.join(names[against][:50]))}, "
+                f"or correct their key, or leave them out of {opt('items=')}.",
+                names[against].tolist(),
             )
     is_telling = (n >= _MIN_PEOPLE) | (_fisher_z(correlations, n) < -2)
     if (weak := (n_used > 1) & is_telling & (correlations < _WEAK)).any():
         found = _with_values(names[weak], correlations[weak], 12)
-        notes.append(f"Weakly related to the rest of the test, so check the scoring: {found}.")
-    return notes
+        text = f"Weakly related to the rest of the test, so check the scoring: {found}."
+        notices.append(warning("weak_items", text, names[weak], correlations=correlations[weak]))
+    return notices
 
 
 def refuse_shifted_coding(responses: Ints, groups: Ints, labels: Sequence[str]) -> None:
@@ -69,9 +69,10 @@ def refuse_shifted_coding(responses: Ints, groups: Ints, labels: Sequence[str]) 
         highest.append(enough and own.max() < top)
     if any(lowest) and any(highest):
         raise InputError(
-            f"Group {labels[lowest.index(True)]} never has the lowest score on any item, and group "
-            f"{labels[highest.index(True)]} never the highest, so they seem to be coded "
-            "differently, as 1/2 and 0/1. Recode one of them."
+            f"Group {labels[lowest.index(True)]} never has the lowest score on any item, and "
+            f"group {labels[highest.index(True)]} never the highest, so they seem to be coded "
+            "differently, as 1/2 and 0/1.",
+            "Recode one of them.",
         )
 
 
@@ -91,7 +92,11 @@ def _refuse_total(responses: Ints, items: Sequence[str], tops: Sequence[int]) ->
         return
     rest = np.maximum(responses, 0).sum(axis=1) - responses[:, widest]
     if np.ptp(rest - responses[:, widest]) == 0:
-        raise InputError(f"{items[widest]} is the sum of the other items. Leave it out of items=.")
+        raise InputError(
+            f"{items[widest]} is the sum of the other items.",
+            f"Leave it out of {opt('items=')}.",
+            items[widest],
+        )
 
 
 class _Standardised:

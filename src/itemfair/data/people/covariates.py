@@ -1,5 +1,7 @@
 """Deciding whether a background column is a measure or a set of categories."""
 
+from typing import Any
+
 import numpy as np
 
 from itemfair.arrays import Floats
@@ -9,6 +11,7 @@ from itemfair.data.reading.codes import Code, Declared, show
 from itemfair.data.reading.column import Column
 from itemfair.data.study import Covariate, Study
 from itemfair.errors import InputError
+from itemfair.messages import Notice, info, opt
 
 MAX_LEVELS = 500
 _FEW_LEVELS = 20
@@ -16,19 +19,24 @@ _FEW_LEVELS = 20
 
 def read_covariate(
     column: Column, *, categorical: bool, has_no_codes: bool
-) -> tuple[Covariate, str]:
-    """The covariate, and a sentence on how it was treated."""
+) -> tuple[Covariate, Notice]:
+    """The covariate, and how it was treated."""
     n_blank, n_words = int(column.is_blank.sum()), int(column.is_word.sum())
     n_known = len(column.numbers) - n_blank
     if not n_known:
-        raise InputError(f"{column.name} is blank for everyone. Leave it out of covariates=.")
+        raise InputError(
+            f"{column.name} is blank for everyone.",
+            f"Leave it out of {opt('covariates=')}.",
+            column.name,
+        )
     if categorical or column.about.categorical or 2 * n_words > n_known or _is_labelled(column):
-        covariate, text = _categories(column, n_known)
+        covariate, text, facts = _categories(column, n_known)
     else:
-        covariate, text = _measure(column, has_no_codes)
+        covariate, text, facts = _measure(column, has_no_codes)
     if n_blank:
         text += f" It is blank for {people(n_blank)}, who stay in with a missing indicator."
-    return covariate, f"Covariate {column.name} is {text}"
+    facts = {"column": column.name, "blank": n_blank, **facts}
+    return covariate, info("covariate", f"Covariate {column.name} is {text}", (), **facts)
 
 
 def _is_labelled(column: Column) -> bool:
@@ -37,15 +45,17 @@ def _is_labelled(column: Column) -> bool:
     return bool(labelled and np.isin(column.numbers[~np.isnan(column.numbers)], labelled).all())
 
 
-def _categories(column: Column, n_known: int) -> tuple[Covariate, str]:
+def _categories(column: Column, n_known: int) -> tuple[Covariate, str, dict[str, Any]]:
     tally = column.tally()
     n_levels = len(tally.values)
     if n_levels > MAX_LEVELS or n_levels > max(_FEW_LEVELS, n_known / 3):
         raise InputError(
             f"{column.name} has {n_levels:,} different labels among {people(n_known)}, such as "
             f"{listing(map(show, tally.values), 3)}, so it looks like an ID, a date or numbers "
-            "with a unit. Leave it out of covariates=, or give it as plain numbers or fewer "
-            "categories."
+            "with a unit.",
+            f"Leave it out of {opt('covariates=')}, or give it as plain numbers or fewer "
+            "categories.",
+            column.name,
         )
     levels = [column.label(value) for value in tally.values]
     if len(set(levels)) < n_levels:
@@ -56,7 +66,8 @@ def _categories(column: Column, n_known: int) -> tuple[Covariate, str]:
     if column.respelt:
         merged = listing(f"{old!r} as {new!r}" for old, new in column.respelt.items())
         text += f" Spellings were merged: {merged}."
-    return Covariate(column.name, tally.spread(range(n_levels), np.nan, float), tuple(levels)), text
+    covariate = Covariate(column.name, tally.spread(range(n_levels), np.nan, float), tuple(levels))
+    return covariate, text, {"levels": dict(zip(levels, tally.counts, strict=True))}
 
 
 def refuse_codes(study: Study, name: str, values: Floats) -> None:
@@ -66,28 +77,29 @@ def refuse_codes(study: Study, name: str, values: Floats) -> None:
     _measure(Column(name, values), missing.by_column.get(name) == [])
 
 
-def _measure(column: Column, has_no_codes: bool) -> tuple[Covariate, str]:
+def _measure(column: Column, has_no_codes: bool) -> tuple[Covariate, str, dict[str, Any]]:
     name = column.name
     values = column.only_numbers(
-        f"Correct it, declare it with missing={{{name!r}: [...]}}, or name the column in "
-        "categorical=."
+        f"Correct it, declare it with {opt('missing', {name: [...]})}, or name the column in "
+        f"{opt('categorical=')}."
     )
     sure, doubtful = ({}, {}) if has_no_codes else stray_measures(values)
     if sure:
         codes = sure | doubtful
+        shown = sorted(map(int, codes))
         others = column.without([Code.parse(code) for code in codes]).numbers
         raise InputError(
-            f"{name} has {_with_counts(codes)}, apart from its other values ({_range(others)}). "
-            "Declare missing codes with "
-            f"missing={{{name!r}: [{listing(map(show, sorted(codes)))}]}}. If they are real, say "
-            f"missing={{{name!r}: []}}."
+            f"{name} has {_with_counts(codes)}, apart from its other values ({_range(others)}).",
+            f"Declare missing codes with {opt('missing', {name: shown})}. If they are real, say "
+            f"{opt('missing', {name: []})}.",
+            {name: shown},
         )
     text = f"numeric, {_range(values)}."
     if doubtful:
-        text += (
-            f" It has {_with_counts(doubtful)}, taken as real; declare missing codes with missing=."
-        )
-    return Covariate(name, values), text
+        text += f" It has {_with_counts(doubtful)}, taken as real; "
+        text += f"declare missing codes with {opt('missing=')}."
+    facts = {"low": np.nanmin(values), "high": np.nanmax(values), "possible_codes": list(doubtful)}
+    return Covariate(name, values), text, facts
 
 
 def _range(values: np.ndarray) -> str:

@@ -11,6 +11,7 @@ from itemfair.data.names import entries, select_one
 from itemfair.data.reading.codes import BLANK, Code, as_number
 from itemfair.data.reading.column import Column
 from itemfair.errors import InputError
+from itemfair.messages import opt
 
 _ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _CONDITION = re.compile(r"(.+?)\s*(<=|>=|==|!=|=|<|>|\snot in\s|\sin\s)\s*(.+)", re.IGNORECASE)
@@ -26,16 +27,23 @@ def rows_where(where: object, columns: Sequence[str], read: Callable[[str], Colu
         if operator in _ORDERINGS:
             bound = as_number(str(values[0]))
             if math.isnan(bound):
-                raise InputError(f"where: {name} {operator} needs a number, not {values[0]!r}.")
-            numbers = column.only_numbers("Declare it with missing=, or filter with = or in.")
+                raise InputError(
+                    f"{opt('where')}: {name} {operator} needs a number, not {values[0]!r}.",
+                    "Filter on text with = or in.",
+                    values[0],
+                )
+            numbers = column.only_numbers(
+                f"Declare it with {opt('missing=')}, or filter with = or in."
+            )
             met.append(_ORDERINGS[operator](numbers, bound))
             continue
         codes = [Code.parse(value) for value in values]
         for value, code in zip(values, codes, strict=True):
             if code != BLANK and not column.holds([code]).any():
                 raise InputError(
-                    f"where: {column.name} is never {value!r}. It has "
-                    f"{column.describe(column.tally())}."
+                    f"{opt('where')}: {column.name} is never {value!r}.",
+                    f"Use one of its values: {column.describe(column.tally())}.",
+                    value,
                 )
         named = column.holds(codes) | (column.is_blank & (BLANK in codes))
         met.append(~named & ~column.is_blank if operator in ("!=", "not in") else named)
@@ -50,8 +58,8 @@ def _conditions(where: object) -> list[tuple[str, str, list[object]]]:
         found = _CONDITION.fullmatch(text)
         if not found or len(_split(found[3], r"\s+or\s+\S+\s*[=<>!]|\|")) > 1:
             raise InputError(
-                f"where: cannot read {text!r}. Write conditions such as grade = 8, age >= 13 or "
-                "form in (A, B), joined by and."
+                f"{opt('where')}: cannot read {text!r}.",
+                "Write conditions such as grade = 8, age >= 13 or form in (A, B), joined by and.",
             )
         operator = found[2].strip().lower()
         values = _split(found[3].strip("()[]"), ",") if operator.endswith("in") else [found[3]]

@@ -12,6 +12,7 @@ from itemfair.arrays import Floats, Ints
 from itemfair.data.names import fold, tidy
 from itemfair.data.reading.column import Column, Metadata
 from itemfair.errors import InputError
+from itemfair.messages import opt
 
 BLANKS = frozenset(("", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "#n/a", "#null!"))
 """Spellings of an empty cell. "None" is not one: it is a common answer."""
@@ -46,12 +47,14 @@ class CellReader:
             numbers = series.cast(pl.Float64).to_numpy()
             if np.isinf(numbers).any():
                 raise InputError(
-                    f"{series.name} holds an infinite number. Correct it or leave it blank."
+                    f"{series.name} holds an infinite number.",
+                    "Correct it or leave it blank.",
+                    series.name,
                 )
             return Column(series.name, numbers, about=about)
         if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
             raise InputError(
-                f"{series.name} holds {series.dtype}. Give one number or label a cell."
+                f"{series.name} holds {series.dtype}.", "Give one number or label a cell."
             )
         texts, index = _dictionary(series)
         if len(texts) > FEW_VALUES:
@@ -111,7 +114,9 @@ class CellReader:
             return elsewhere[0] if elsewhere else ","
         raise InputError(
             f"{texts.name} has numbers such as {example}, where the mark may stand for decimals "
-            "or for thousands. Name the decimal mark with decimal='.' or decimal=','."
+            "or for thousands.",
+            f"Name the decimal mark with {opt('decimal', '.')} or {opt('decimal', ',')}.",
+            example,
         )
 
     @cached_property

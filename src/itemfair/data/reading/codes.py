@@ -15,6 +15,13 @@ def show(value: Value) -> str:
     return value if isinstance(value, str) else f"{value:.15g}"
 
 
+def cell_text(cell: object) -> str:
+    """A raw cell as a spreadsheet would show it."""
+    return (
+        "" if cell is None or cell != cell else show(cell if isinstance(cell, float) else str(cell))
+    )
+
+
 def as_number(text: str) -> float:
     """The finite number that `text` spells, or NaN."""
     try:

@@ -67,6 +67,11 @@ class Column:
     def label(self, value: Value) -> str:
         return self.about.labels.get(value) or show(value)
 
+    def labels(self, values: Sequence[Value]) -> list[str]:
+        """The values' labels, or the values themselves if two share a label."""
+        labels = [self.label(value) for value in values]
+        return labels if len(set(labels)) == len(labels) else [show(value) for value in values]
+
     def is_named(self, value: Value, codes: Sequence[Code]) -> bool:
         return any(code.matches(value, self.about.labels.get(value)) for code in codes)
 
@@ -114,7 +119,9 @@ class Column:
         """The numbers, with NaN for blanks, of a column that may hold no words."""
         if self.word is not None and (used := np.unique(self.word[self.word >= 0])).size:
             found = listing((repr(self.words[k]) for k in used), 5)
-            raise InputError(f"{self.name} should hold numbers, but it has {found}. {remedy}")
+            raise InputError(
+                f"{self.name} should hold numbers, but it has {found}.", remedy, self.words[used[0]]
+            )
         return self.numbers
 
     def series(self) -> pl.Series:

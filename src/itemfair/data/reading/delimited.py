@@ -10,7 +10,8 @@ import polars as pl
 
 from itemfair.data.reading.cells import FEW_VALUES
 from itemfair.data.reading.table import HEADER_ROWS, Table, find_header, without_empty_rows
-from itemfair.errors import InputError
+from itemfair.errors import InputError, wrong_value
+from itemfair.messages import opt
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
@@ -23,14 +24,15 @@ def read_delimited(
         content = path.read_text(encoding or "utf-8").removeprefix("\ufeff").encode()
     except UnicodeError as error:
         raise InputError(
-            f"{path.name} is not {encoding or 'UTF-8'} text. Save it as CSV UTF-8, or name its "
-            "encoding: encoding='cp1252' for Western Windows, encoding='utf-16' for Unicode text."
+            f"{path.name} is not {encoding or 'UTF-8'} text.",
+            f"Save it as CSV UTF-8, or name its encoding: {opt('encoding', 'cp1252')} for Western "
+            f"Windows, {opt('encoding', 'utf-16')} for Unicode text.",
         ) from error
     except LookupError as error:
-        raise InputError(f"encoding cannot be {encoding!r}. Try cp1252 or utf-16.") from error
+        raise wrong_value("encoding", encoding, "Try cp1252 or utf-16.") from error
     head = [line.decode() for line in islice(io.BytesIO(content), _SAMPLE_ROWS)]
     if not any(map(str.strip, head)):
-        raise InputError(f"{path.name} is empty.")
+        raise InputError(f"{path.name} is empty.", "Choose the file that holds the data.")
     try:
         separator, header_row = _layout(head, wanted)
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
@@ -49,7 +51,7 @@ def read_delimited(
     except (csv.Error, pl.exceptions.PolarsError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
-            f"{path.name} is not a table of cells ({cause}). Check its quotes."
+            f"{path.name} is not a table of cells ({cause}).", "Check its quotes."
         ) from error
     header += [""] * (frame.width - len(header))
     return Table.of(
@@ -123,9 +125,9 @@ def _regular_rows(name: str, content: bytes, skip: int, separator: str, header: 
         is_short = 1 < len(row) < n_named and any(row)
         if is_short or any(row[len(header) :]):
             raise InputError(
-                f"Line {line:,} of {name} has {len(row)} cells under {n_named} column names. Mend "
-                f"that line: look for a lost cell, an open quote, or a {separator!r} in text "
-                "without quotes."
+                f"Line {line:,} of {name} has {len(row)} cells under {n_named} column names.",
+                f"Mend that line: look for a lost cell, an open quote, or a {separator!r} in text "
+                "without quotes.",
             )
         writer.writerow(row[: len(header)])
         line = skip + reader.line_num + 1

@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Ints
-from itemfair.data.names import Names, counted, fold, listing, natural, people, select, select_one
+from itemfair.data.names import counted, fold, listing, natural, people, select, select_one
 from itemfair.data.reading.codes import show
 from itemfair.data.reading.column import Column, Metadata
 from itemfair.data.reading.readers import read_table, takes
 from itemfair.data.reading.table import Table
-from itemfair.errors import InputError, choose
+from itemfair.errors import InputError, choose, concerning, wrong_value
+from itemfair.messages import info, opt
 
 MAX_CELLS = 500_000_000
 """The most people x items that a long file may spread to."""
@@ -28,28 +29,24 @@ class PeopleTable(NamedTuple):
     long_items: list[str]
 
 
-def read_people(
-    source: Any,
-    background: Any,
-    paths: Mapping[str, Path],
-    group: str,
-    id: str | None,
-    long: Names | None,
-    sheet: str | None,
-    encoding: str | None,
-    decimal: str | None,
-) -> PeopleTable:
-    """A `source` that has been read already, as for the parts of a batch, is handed back."""
+def read_people(source: Any, paths: Mapping[str, Path], options: Mapping[str, Any]) -> PeopleTable:
+    """`options` are those of `load`. A `source` that a batch has read already is handed back."""
     if isinstance(source, PeopleTable):
         return source
+    group, id, background, long = map(options.get, ("group", "id", "background", "long"))
+    sheet, encoding, decimal = map(options.get, ("sheet", "encoding", "decimal"))
     if sheet is not None and not takes(source, "sheet"):
-        raise InputError("sheet is for Excel files. Leave it out.")
+        raise InputError(f"{opt('sheet')} is for Excel files.", "Leave it out.")
     if encoding is not None and not any(takes(path, "encoding") for path in paths.values()):
-        raise InputError("encoding is for text, SPSS, Stata and SAS files. Leave it out.")
+        raise InputError(
+            f"{opt('encoding')} is for text, SPSS, Stata and SAS files.", "Leave it out."
+        )
     decimal = None if decimal is None else choose("decimal", decimal, (".", ","))
     if id is None and not (long is None and background is None):
         raise InputError(
-            "long and background need the column that tells people apart. Name it with id=."
+            f"{opt('long')} and {opt('background')} need the column that tells people apart.",
+            f"Name it with {opt('id=')}.",
+            option="id",
         )
     wanted = [str(name) for name in (group, id) if name is not None]
     table = read_table(source, wanted, sheet=sheet, encoding=encoding, decimal=decimal)
@@ -59,7 +56,8 @@ def read_people(
     if long is not None:
         table, long_items = _widen(table, id, long)
     if background is not None:
-        _join(table, read_table(background, [id], encoding=encoding, decimal=decimal), id)
+        with concerning("background", background):
+            _join(table, read_table(background, [id], encoding=encoding, decimal=decimal), id)
     return PeopleTable(table, id, long_items)
 
 
@@ -89,20 +87,27 @@ def refuse_repeats(ids: pl.Series, where: str, remedy: str) -> None:
     known = ids.drop_nulls()
     if known.n_unique() < len(known):
         repeated = known.filter(known.is_duplicated()).unique().sort()
-        raise InputError(f"{ids.name} repeats in {where}: {listing(repeated, 5)}. {remedy}")
+        raise InputError(
+            f"{ids.name} repeats in {where}: {listing(repeated, 5)}.",
+            remedy,
+            repeated.head(5).to_list(),
+            "id",
+        )
 
 
 def _widen(table: Table, id: str, long: object) -> tuple[Table, list[str]]:
     """One row a person, in order of first appearance, and the names of the items, sorted."""
     named = select("long", long, table.columns)
     if len(named) != 2:
-        raise InputError("long takes the item column and the answer column, such as 'item,score'.")
+        raise wrong_value(
+            "long", long, "Name the item column and the answer column, as item,score."
+        )
     item_column, answer = named
     ids, tally = identities(table, id), table.column(item_column).tally()
     if n_unplaced := int((ids.is_null().to_numpy() | (tally.index < 0)).sum()):
         raise InputError(
-            f"{table.name} has {counted(n_unplaced, 'row')} with no {id} or no {item_column}. "
-            "Fill them in or remove them."
+            f"{table.name} has {counted(n_unplaced, 'row')} with no {id} or no {item_column}.",
+            "Fill them in or remove them.",
         )
     first_rows = np.flatnonzero(ids.is_first_distinct().to_numpy())
     rank = ids.rank("dense").to_numpy() - 1
@@ -112,14 +117,16 @@ def _widen(table: Table, id: str, long: object) -> tuple[Table, list[str]]:
     if len(items) * len(first_rows) > MAX_CELLS:
         raise InputError(
             f"{table.name} spreads to {people(len(first_rows))} by {len(items):,} items, and the "
-            f"limit is {MAX_CELLS:,} cells. Check id= and long=, or split the file."
+            f"limit is {MAX_CELLS:,} cells.",
+            f"Check {opt('id=')} and {opt('long=')}, or split the file.",
         )
     row_of = np.full((len(items), len(first_rows)), -1, np.int32)
     row_of[tally.index, person] = np.arange(table.n_rows)
     if (lost := np.flatnonzero(row_of[tally.index, person] != np.arange(table.n_rows))).size:
         raise InputError(
             f"{id} {ids[int(lost[0])]} has several rows for {item_column} "
-            f"{items[tally.index[lost[0]]]}. Keep one row for each person and item."
+            f"{items[tally.index[lost[0]]]}.",
+            "Keep one row for each person and item.",
         )
     others = [name for name in table.columns if name not in named]
     wide = replace(table, cells={}, n_rows=len(first_rows))
@@ -129,13 +136,14 @@ def _widen(table: Table, id: str, long: object) -> tuple[Table, list[str]]:
     for item, rows in in_order:
         if item in wide.cells:
             raise InputError(
-                f"{item!r} names both an item and a column of {table.name}. Rename one."
+                f"{item!r} names both an item and a column of {table.name}.", "Rename one."
             )
         wide.cells[item] = _gather(table.series(answer), rows).alias(item)
         wide.readers[item] = table.readers[answer]
         wide.about[item] = table.about.get(answer, Metadata())
         wide.not_given[item] = rows < 0
-    wide.notes.append(f"Its {table.n_rows:,} rows hold one answer each.")
+    text = f"Its {table.n_rows:,} rows hold one answer each."
+    wide.notices.append(info("long_format", text, rows=table.n_rows))
     return wide, [item for item, _ in in_order]
 
 
@@ -149,7 +157,8 @@ def _per_person(
     values = series.gather(rows)
     if series.name != id and series.dtype != pl.Object and (values.gather(person) != series).any():
         wide.unusable[series.name] = (
-            f"{series.name} differs between the rows of one {id}. Give each person one value."
+            f"{series.name} differs between the rows of one {id}.",
+            "Give each person one value.",
         )
     return values
 
@@ -160,7 +169,7 @@ def _gather(series: pl.Series, rows: Ints) -> pl.Series:
 
 def _join(table: Table, background: Table, id: str) -> None:
     """Add the columns of `background` that `table` lacks."""
-    other_id = select_one(f"id, in {background.name}", id, background.columns)
+    other_id = select_one("background", id, background.columns)
     ids, other_ids = identities(table, id), identities(background, other_id)
     refuse_repeats(other_ids, background.name, "Keep one row of background for each person.")
     lookup = other_ids.alias("id").to_frame().with_row_index("row")
@@ -170,7 +179,8 @@ def _join(table: Table, background: Table, id: str) -> None:
     if rows.null_count() == len(rows):
         raise InputError(
             f"No {id} of {table.name} ({listing(ids.head(3))}) occurs in {background.name} "
-            f"({listing(other_ids.head(3))}). Name the column that the files share with id=."
+            f"({listing(other_ids.head(3))}).",
+            f"Name the column that the files share with {opt('id=')}.",
         )
     present = set(map(fold, table.columns))
     shared = [name for name in background.columns if fold(name) in present and name != other_id]
@@ -181,7 +191,6 @@ def _join(table: Table, background: Table, id: str) -> None:
             table.about[name] = background.about.get(name, Metadata())
             if name in background.unusable:
                 table.unusable[name] = background.unusable[name]
-    note = f"Joined {background.name} on {id}: it has a row for {rows.count():,} of them."
-    table.notes.append(
-        note + (f" {listing(shared)}, in both files, came from {table.name}." if shared else "")
-    )
+    text = f"Joined {background.name} on {id}: it has a row for {rows.count():,} of them."
+    text += f" {listing(shared)}, in both files, came from {table.name}." if shared else ""
+    table.notices.append(info("joined", text, people=rows.count(), in_both=shared))

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-
-import polars as pl
+from typing import Any
 
 from itemfair.data.names import counted, listing
 from itemfair.data.people.groups import MAX_GROUPS
-from itemfair.data.reading.codes import show
+from itemfair.data.reading.codes import cell_text
 from itemfair.data.reading.layout import read_people
 from itemfair.data.reading.readers import takes
 from itemfair.data.reading.table import Table
 from itemfair.errors import InputError
+from itemfair.messages import Notice
 
 N_ROWS = 5
 
@@ -33,25 +33,16 @@ class Preview:
     n_people: int
     columns: dict[str, ColumnPreview]
     first_rows: list[tuple[str, ...]]
-    notes: list[str]
+    notices: list[Notice]
 
 
-def preview(
-    path: Path,
-    *,
-    background: Path | None = None,
-    id: str | None = None,
-    long: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-) -> Preview:
+def preview(path: Path, **options: Any) -> Preview:
     """The table that `load` would see with the same options."""
-    paths = {"source": path} | ({"background": background} if background else {})
-    table, _, _ = read_people(path, background, paths, "", id, long, sheet, encoding, decimal)
-    tops = (_as_text(series.head(N_ROWS)) for series in table.cells.values())
+    paths = {name: each for name, each in options.items() if isinstance(each, Path)}
+    table, _, _ = read_people(path, {"source": path, **paths}, options)
+    tops = (map(cell_text, series.head(N_ROWS)) for series in table.cells.values())
     columns = {name: _describe(table, name) for name in table.columns}
-    return Preview(table.n_rows, columns, list(zip(*tops, strict=True)), table.notes)
+    return Preview(table.n_rows, columns, list(zip(*tops, strict=True)), table.notices)
 
 
 def sheet_names(path: Path) -> list[str]:
@@ -59,13 +50,6 @@ def sheet_names(path: Path) -> list[str]:
     import fastexcel
 
     return fastexcel.read_excel(path).sheet_names if takes(path, "sheet") else []
-
-
-def _as_text(series: pl.Series) -> list[str]:
-    return [
-        "" if cell is None else show(cell) if isinstance(cell, float) else str(cell)
-        for cell in series
-    ]
 
 
 def _describe(table: Table, name: str) -> ColumnPreview:
@@ -77,8 +61,6 @@ def _describe(table: Table, name: str) -> ColumnPreview:
     tally, title = column.tally(), column.about.title
     if len(tally.values) > MAX_GROUPS:
         return ColumnPreview(title, counted(len(tally.values), "different value"), {})
-    labels = [column.label(value) for value in tally.values]
-    if len(set(labels)) < len(labels):
-        labels = [show(value) for value in tally.values]
+    labels = column.labels(tally.values)
     counts = dict(zip(labels, tally.counts, strict=True))
     return ColumnPreview(title, listing(labels, 7) or "blank", counts)

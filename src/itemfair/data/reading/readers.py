@@ -13,8 +13,9 @@ from itemfair.data.reading.column import Metadata
 from itemfair.data.reading.delimited import read_delimited
 from itemfair.data.reading.table import HEADER_ROWS, Table, find_header, without_empty_rows
 from itemfair.errors import InputError
+from itemfair.messages import info, opt
 
-FRAME = "the data frame"
+_FRAME = "the data frame"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PACKAGES = {".sav": "sav", ".zsav": "sav", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 _PARQUET = (".parquet", ".pq")
@@ -44,9 +45,9 @@ def read_table(
     """Read a file or a frame. The `wanted` column names help to find the header and the sheet."""
     path = as_path(source)
     if path is None:
-        return _read_frame(source, decimal)
+        return _read_frame(source, wanted, decimal)
     if not path.is_file():
-        raise InputError(f"There is no file {path}. Check the name and the folder.")
+        raise InputError(f"There is no file {path}.", "Check the name and the folder.")
     suffix = path.suffix.lower()
     try:
         if suffix in _WORKBOOKS:
@@ -63,7 +64,7 @@ def read_table(
 def _unreadable(path: Path, error: Exception) -> InputError:
     cause = str(error).partition("\n")[0] if path.stat().st_size else "it is empty"
     return InputError(
-        f"{path.name} cannot be read as a {path.suffix} file ({cause}). Save it again."
+        f"{path.name} cannot be read as a {path.suffix} file ({cause}).", "Save it again."
     )
 
 
@@ -77,7 +78,10 @@ def _read_workbook(
         names = [name for name in book.sheet_names if sheet is None or fold(name) == fold(sheet)]
         if not names:
             raise InputError(
-                f"{path.name} has no sheet {sheet!r}. It has: {listing(book.sheet_names)}."
+                f"{path.name} has no sheet {sheet!r}.",
+                f"Choose from: {listing(book.sheet_names)}.",
+                sheet,
+                "sheet",
             )
         tops = {
             name: book.load_sheet(
@@ -89,7 +93,7 @@ def _read_workbook(
         }
         headers = {name: find_header(rows, wanted) for name, rows in tops.items() if rows}
         if not headers:
-            raise InputError(f"{path.name} is empty.")
+            raise InputError(f"{path.name} is empty.", "Choose the file that holds the data.")
         name = max(headers, key=lambda name: headers[name][1])
         row, (_, width) = headers[name]
         rivals = [
@@ -97,7 +101,8 @@ def _read_workbook(
         ]
         if len(rivals) > 1:
             raise InputError(
-                f"{path.name} has data on the sheets {listing(rivals)}. Name one with sheet=."
+                f"{path.name} has data on the sheets {listing(rivals)}.",
+                f"Name one with {opt('sheet=')}.",
             )
         cells = book.load_sheet(name, header_row=None, skip_rows=row + 1, schema_sample_rows=None)
     except fastexcel.FastExcelError as error:
@@ -106,7 +111,7 @@ def _read_workbook(
         path.name, tops[name][row], without_empty_rows(cells.to_polars()), decimal=decimal
     )
     if len(book.sheet_names) > 1:
-        table.notes.append(f"The sheet read is {name}.")
+        table.notices.append(info("sheet", f"The sheet read is {name}.", sheet=name))
     return table
 
 
@@ -155,21 +160,26 @@ def _from_polars(name: str, frame: pl.DataFrame, decimal: str | None) -> Table:
     return table
 
 
-def _read_frame(source: Any, decimal: str | None) -> Table:
+def _read_frame(source: Any, wanted: Sequence[str], decimal: str | None) -> Table:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return _from_polars(FRAME, source.lazy().collect(), decimal)
+        return _from_polars(_FRAME, source.lazy().collect(), decimal)
     import narwhals as nw
 
+    # Only a level that is asked for becomes a column, so that no pattern of items can catch one.
+    if nw.dependencies.is_pandas_dataframe(source):
+        asked = set(map(fold, wanted)) - set(map(fold, source.columns))
+        levels = [name for name in source.index.names if name is not None and fold(name) in asked]
+        source = source.reset_index(levels) if levels else source
     try:
         frame = nw.from_native(source, eager_only=True)
     except TypeError as error:
         raise InputError(
-            f"Cannot read a {type(source).__name__}. Give a file's path, or a pandas or polars "
-            "frame."
+            f"Cannot read a {type(source).__name__}.",
+            "Give a file's path, or a pandas or polars frame.",
         ) from error
     except nw.exceptions.DuplicateError as error:
         raise InputError(
-            f"The data frame repeats a column name. Rename the columns. {error}"
+            "The data frame repeats a column name.", f"Rename the columns. {error}"
         ) from error
     # Column by column, since a whole pandas frame converts only with PyArrow.
     columns = []
@@ -183,4 +193,4 @@ def _read_frame(source: Any, decimal: str | None) -> Table:
         if isinstance(series.dtype, nw.Enum):
             texts = texts.cast(pl.Enum([str(level) for level in series.dtype.categories]))
         columns.append(texts.cast(pl.Categorical) if series.dtype == nw.Categorical else texts)
-    return _from_polars(FRAME, pl.DataFrame(columns), decimal)
+    return _from_polars(_FRAME, pl.DataFrame(columns), decimal)

@@ -11,6 +11,7 @@ from itemfair.data.names import fold, tidy
 from itemfair.data.reading.cells import CellReader
 from itemfair.data.reading.column import Column, Metadata
 from itemfair.errors import InputError
+from itemfair.messages import Notice
 
 HEADER_ROWS = 60
 """How far down a file the column names may stand."""
@@ -20,7 +21,7 @@ HEADER_ROWS = 60
 class Table:
     """Raw cells by column.
 
-    `unusable` holds why a column cannot be used, which matters only if an option names it.
+    `unusable` holds why a column cannot be used and the remedy, for when an option names it.
     `not_given` marks, in a table made from a long file, the people who had no row for an item.
     """
 
@@ -29,9 +30,9 @@ class Table:
     n_rows: int
     readers: dict[str, CellReader]
     about: dict[str, Metadata] = field(default_factory=dict)
-    unusable: dict[str, str] = field(default_factory=dict)
+    unusable: dict[str, tuple[str, str]] = field(default_factory=dict)
     not_given: dict[str, Mask] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -56,10 +57,11 @@ class Table:
             cells[unique] = series.alias(unique)
             if repeats[title] > 1:
                 unusable[unique] = (
-                    f"{name} has {repeats[title]} columns named {title!r}. Rename them."
+                    f"{name} has {repeats[title]} columns named {title!r}.",
+                    "Rename them.",
                 )
         if not frame.height:
-            raise InputError(f"{name} has no rows of data.")
+            raise InputError(f"{name} has no rows of data.", "Give a row for each person.")
         reader = CellReader(frame, decimal=decimal, separator=separator)
         return cls(name, cells, frame.height, dict.fromkeys(cells, reader), unusable=unusable)
 
@@ -69,7 +71,7 @@ class Table:
 
     def series(self, name: str) -> pl.Series:
         if name in self.unusable:
-            raise InputError(self.unusable[name])
+            raise InputError(*self.unusable[name], name)
         return self.cells[name]
 
     def column(self, name: str, keep: Iterable[str] = ()) -> Column:

@@ -7,6 +7,7 @@ import numpy as np
 from itemfair.data.names import counted, listing
 from itemfair.data.study import MISSING, Answers, Study
 from itemfair.errors import InputError
+from itemfair.messages import info, opt
 
 MIN_CHOOSERS = 20
 
@@ -19,7 +20,9 @@ def with_distractors(study: Study) -> Study:
     """
     answers = study.answers
     if answers is None:
-        raise InputError("distractors needs the raw answers. Load them with key=.")
+        raise InputError(
+            f"{opt('distractors')} needs the raw answers.", f"Load them with {opt('key=')}."
+        )
     names, choices = [], []
     for index, (item, options) in enumerate(zip(study.items, answers.options, strict=True)):
         codes = np.where(study.responses[:, index] == 0, answers.codes[:, index], MISSING)
@@ -31,11 +34,14 @@ def with_distractors(study: Study) -> Study:
                 choices.append(np.select([codes == option, codes == usual], [1, 0], MISSING))
     if not names:
         raise InputError(
-            f"distractors: no item has two wrong options that {MIN_CHOOSERS} or more people chose. "
-            "Leave the option out."
+            f"{opt('distractors')}: no item has two wrong options that {MIN_CHOOSERS} or more "
+            "people chose.",
+            "Leave the option out.",
         )
     if taken := set(names) & set(study.items):
-        raise InputError(f"distractors: {listing(taken)} is already an item's name. Rename it.")
+        raise InputError(
+            f"{opt('distractors')}: {listing(taken)} is already an item's name.", "Rename it."
+        )
 
     added, none = np.array(choices, dtype=np.int8).T, ((),) * len(names)
     line = (
@@ -54,5 +60,5 @@ def with_distractors(study: Study) -> Study:
             answers.options + none,
             answers.key + none,
         ),
-        check=(*study.check, line),
+        notices=(*study.notices, info("distractors", line, names)),
     )

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from itemfair.data.reading.column import Column, Metadata
 from itemfair.data.reading.table import Table
 from itemfair.data.scoring.key import mark_answers
 from itemfair.data.study import Answers
-from itemfair.errors import InputError
+from itemfair.errors import InputError, wrong_value
+from itemfair.messages import Notice, info, opt
 
 NOT_GIVEN, BLANK_CELL, MISSING_CODE, OMITTED, NOT_REACHED = range(-1, -6, -1)
 """Why a cell has no score of its own. `unanswered.settle` turns each into `MISSING` or 0."""
@@ -46,7 +48,7 @@ class Scores:
 
     cells: Ints
     answers: Answers | None
-    notes: list[str]
+    notices: list[Notice]
 
 
 @dataclass
@@ -61,7 +63,8 @@ class _Item:
     codes_found: Counter[str]
     scores: list[float] = field(default_factory=list)
     scale: tuple[float, float] | None = None
-    rule: str = "numbers"
+    rule: Literal["numbers", "key", "order"] = "numbers"
+    order: Sequence[object] = ()
 
 
 def score_items(table: Table, names: Sequence[str], rows: Ints, rules: Rules) -> Scores:
@@ -76,8 +79,11 @@ def score_items(table: Table, names: Sequence[str], rows: Ints, rules: Rules) ->
             item.cells[table.not_given[name][rows]] = NOT_GIVEN
         _score(item, column, rules)
         items.append(item)
-    if rules.order.bare and not any(item.rule.startswith("order") for item in items):
-        raise InputError(f"order lists {listing(rules.order.bare)}, but no item has those answers.")
+    if rules.order.bare and not any(item.rule == "order" for item in items):
+        raise InputError(
+            f"{opt('order')} lists {listing(rules.order.bare)}, but no item has those answers.",
+            "List the answers as the file spells them.",
+        )
     _refuse_strays(items, rules)
     _refuse_misfit_key(items, rules)
     _find_scales([item for item in items if item.scale is None])
@@ -89,7 +95,7 @@ def score_items(table: Table, names: Sequence[str], rows: Ints, rules: Rules) ->
             high - score if item.name in rules.reverse else score - low for score in item.scores
         ]
         row[:] = np.array([*points, *range(NOT_REACHED, 0)], np.int8).take(item.cells)
-    return Scores(cells, _answers(items, rules), _notes(items, rules))
+    return Scores(cells, _answers(items, rules), _notices(items, rules))
 
 
 def _order_of(name: str, rules: Rules) -> list[object]:
@@ -101,7 +107,8 @@ def _collect(column: Column, rules: Rules) -> _Item:
     tally = column.tally()
     if len(tally.values) > _MAX_OPTIONS:
         raise InputError(
-            f"{column.name} has {len(tally.values):,} different values. Leave it out of items=."
+            f"{column.name} has {len(tally.values):,} different values.",
+            f"Leave it out of {opt('items=')}.",
         )
     codes = {option: rules.declared[option].codes(column.name, is_item=True) for option in _REASONS}
     places, kept, found = [], list[int](), Counter[str]()
@@ -109,7 +116,10 @@ def _collect(column: Column, rules: Rules) -> _Item:
         options = [option for option in _REASONS if column.is_named(value, codes[option])]
         if len(options) > 1:
             raise InputError(
-                f"{column.name}: {show(value)} is declared in {' and in '.join(options)}. Keep one."
+                f"{column.name}: {show(value)} is declared in "
+                f"{' and in '.join(map(opt, options))}.",
+                "Keep one.",
+                value,
             )
         if options or column.is_named(value, column.about.missing):
             places.append(_REASONS[options[0]] if options else MISSING_CODE)
@@ -134,7 +144,12 @@ def _collect(column: Column, rules: Rules) -> _Item:
 def _score(item: _Item, column: Column, rules: Rules) -> None:
     if item.name in rules.key:
         if item.name in rules.order.by_column or item.name in rules.reverse:
-            raise InputError(f"{item.name} has a key, so leave it out of order= and reverse=.")
+            raise InputError(
+                f"{item.name} has a key.",
+                f"Leave it out of {opt('order=')} and {opt('reverse=')}.",
+                item.name,
+                "reverse" if item.name in rules.reverse else "order",
+            )
         item.scores = list(mark_answers(column, item.values, rules.key[item.name]))
         item.scale, item.rule = (0, 1), "key"
         return
@@ -154,15 +169,15 @@ def _score(item: _Item, column: Column, rules: Rules) -> None:
         if len(found) != 1:
             raise InputError(
                 f"{item.name} has the answer {label!r}, which is {'twice' if found else 'not'} in "
-                f"the order {listing(order)}. Put it in order= once, or declare it with missing= "
-                "or omitted=."
+                f"the order {listing(order)}.",
+                f"Put it in {opt('order=')} once, or declare it with {opt('missing=')} or "
+                f"{opt('omitted=')}.",
+                label,
             )
     if len(order) > MAX_SCORE + 1:
-        raise InputError(
-            f"{item.name} has {len(order)} ordered answers. The limit is {MAX_SCORE + 1}."
-        )
+        raise wrong_value("order", order, f"List at most {MAX_SCORE + 1} answers for {item.name}.")
     item.scores = [found[0] for found in ranks]
-    item.scale, item.rule = (0, len(order) - 1), f"order {' < '.join(map(str, order))}"
+    item.scale, item.rule, item.order = (0, len(order) - 1), "order", order
 
 
 def _ranks(item: _Item, column: Column, order: Sequence[object]) -> list[list[int]]:
@@ -189,15 +204,13 @@ def _stored_order(item: _Item, about: Metadata, words: list[str], rules: Rules) 
     if len(words) == len(item.values) and set(map(fold, words)) <= {"false", "true"}:
         return ["false", "true"]
     if len(words) < len(item.values):
-        remedy = f"Correct it, or declare it with missing={words[0]!r} or omitted={words[0]!r}."
+        remedy = f"Correct it, or declare it with {opt('missing', words[0])} or {opt('omitted=')}."
     elif rules.key:
-        remedy = "Add the item to the key, or leave it out of items=."
+        remedy = f"Add the item to the {opt('key')}, or leave it out of {opt('items=')}."
     else:
-        remedy = (
-            "Give the right answers with key=, or list the answers from low to high with order=."
-        )
+        remedy = f"Give the right answers with {opt('key=')}, or their order with {opt('order=')}."
     raise InputError(
-        f"{item.name} holds text, not scores: {listing(map(repr, words), 6)}. {remedy}"
+        f"{item.name} holds text, not scores: {listing(map(repr, words), 6)}.", remedy, words[0]
     )
 
 
@@ -206,9 +219,10 @@ def _refuse_strays(items: list[_Item], rules: Rules) -> None:
     for item in plain:
         if fractions := [score for score in item.scores if score % 1]:
             raise InputError(
-                f"{item.name} has the score {show(fractions[0])}, but scores are whole numbers. "
-                "List part scores from low to high, as in order=[0, 0.5, 1], or leave the column "
-                "out of items=."
+                f"{item.name} has the score {show(fractions[0])}, but scores are whole numbers.",
+                f"List part scores from low to high, as in {opt('order', [0, 0.5, 1])}, or leave "
+                f"the column out of {opt('items=')}.",
+                fractions[0],
             )
     # Options numbered from 1 can hide a code too, unlike the answers to a sum.
     numbered = [
@@ -233,16 +247,16 @@ def _refuse_strays(items: list[_Item], rules: Rules) -> None:
         }
         if found:
             name, first = next(iter(found.items()))
-            codes = listing(
-                map(show, sorted({value for apart in found.values() for value in apart}))
-            )
+            codes = sorted({int(value) for apart in found.values() for value in apart})
             also = f" The same goes for {listing(list(found)[1:], 6)}." if len(found) > 1 else ""
             raise InputError(
                 f"{name} has "
                 f"{listing(f'{show(value)} ({people(n)})' for value, n in first.items())}, apart "
-                f"from its other scores.{also} Declare codes with missing=[{codes}], or with "
-                "omitted= if they score 0. If they are real, list the scale with order=, or say "
-                f"missing={{{name!r}: []}}."
+                f"from its other scores.{also}",
+                f"Declare codes with {opt('missing', codes)}, or with {opt('omitted=')} if they "
+                f"score 0. If they are real, list the scale with {opt('order=')}, or say "
+                f"{opt('missing', {name: []})}.",
+                codes,
             )
 
 
@@ -256,7 +270,10 @@ def _refuse_misfit_key(items: list[_Item], rules: Rules) -> None:
         if not any(item.scores) and not chosen & set(map(fold, right)):
             raise InputError(
                 f"The key of {item.name} is {' or '.join(right)}, which nobody chose on any item. "
-                f"Its answers are {listing(item.labels)}. Correct the key."
+                f"Its answers are {listing(item.labels)}.",
+                "Correct the key.",
+                right,
+                "key",
             )
     if unkeyed := [
         item.name
@@ -264,8 +281,11 @@ def _refuse_misfit_key(items: list[_Item], rules: Rules) -> None:
         if item.rule == "numbers" and item.values[:1] not in ([], [0]) and item.values != [1]
     ]:
         raise InputError(
-            f"The key has no answer for {listing(unkeyed)}. Add them to it, or leave them out of "
-            "items=. An item that comes scored must start at 0 or have an order=."
+            f"The key has no answer for {listing(unkeyed)}.",
+            f"Add them to it, or leave them out of {opt('items=')}. An item that comes scored "
+            f"must start at 0 or have an {opt('order=')}.",
+            unkeyed,
+            "key",
         )
 
 
@@ -287,7 +307,8 @@ def _find_scales(items: list[_Item]) -> None:
         if item.scale[1] - item.scale[0] > MAX_SCORE:
             raise InputError(
                 f"{item.name} runs from {show(low)} to {show(high)}, and an item may span at most "
-                f"{MAX_SCORE} points. Leave it out of items=, or declare its codes with missing=."
+                f"{MAX_SCORE} points.",
+                f"Leave it out of {opt('items=')}, or declare its codes with {opt('missing=')}.",
             )
 
 
@@ -307,26 +328,25 @@ def _answers(items: list[_Item], rules: Rules) -> Answers | None:
     return Answers(codes, tuple(options), tuple(key))
 
 
-def _notes(items: list[_Item], rules: Rules) -> list[str]:
-    kinds: dict[str, list[str]] = {}
+def _notices(items: list[_Item], rules: Rules) -> list[Notice]:
+    kinds: dict[tuple[Any, ...], list[str]] = {}
     for item in items:
-        low, high = item.scale or (0, 1)
-        if item.rule == "key":
-            kind = "scored 0 or 1 by the key"
-        elif item.rule != "numbers":
-            kind = f"scored from 0 in the {item.rule}"
-        else:
-            kind = "scored 0 or 1" if high - low == 1 else f"scored 0 to {show(high - low)}"
-            kind += f", from {show(low)} to {show(high)} in the data" if low else ""
-        kinds.setdefault(kind, []).append(item.name)
-    notes = [
-        f"{counted(len(names), 'item is', 'items are')} {kind}"
-        + (f": {listing(names, 8)}." if 2 * len(names) <= len(items) else ".")
-        for kind, names in kinds.items()
-    ]
+        kinds.setdefault((item.rule, item.scale, *map(str, item.order)), []).append(item.name)
+    notices = []
+    for (rule, (low, high), *order), names in kinds.items():
+        how = "0 or 1" if high - low == 1 else f"0 to {show(high - low)}"
+        how += f", from {show(low)} to {show(high)} in the data" if low else ""
+        how = {"key": f"{how} by the key", "order": f"from 0 in the order {' < '.join(order)}"}.get(
+            rule, how
+        )
+        text = f"{counted(len(names), 'item is', 'items are')} scored {how}"
+        text += f": {listing(names, 8)}." if 2 * len(names) <= len(items) else "."
+        notices.append(info("scored", text, names, rule=rule, low=low, high=high, order=order))
     if rules.reverse:
-        notes.append(f"Reversed within the range of the scale: {listing(rules.reverse, 50)}.")
+        text = f"Reversed within the range of the scale: {listing(rules.reverse, 50)}."
+        notices.append(info("reversed", text, rules.reverse))
     if codes := sum((item.codes_found for item in items), Counter[str]()):
         found = listing(f"{code} ({count:,})" for code, count in sorted(codes.items()))
-        notes.append(f"Missing codes among the answers get no score: {found}.")
-    return notes
+        text = f"Missing codes among the answers get no score: {found}."
+        notices.append(info("missing_codes", text, answers=codes))
+    return notices

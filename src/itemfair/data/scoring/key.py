@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from itemfair.data.names import counted, entries, fold, listing, select, tidy
-from itemfair.data.reading.codes import Code, Value, as_number, show
+from itemfair.data.reading.codes import Code, Value, as_number, cell_text, show
 from itemfair.data.reading.column import Column
 from itemfair.data.reading.readers import read_table
 from itemfair.errors import InputError
+from itemfair.messages import opt
 
 _ITEM_HEADINGS = ("item", "items", "item_id", "question", "name")
 _KEY_HEADINGS = ("key", "answer", "correct", "correct answer", "correct_answer")
@@ -41,13 +42,14 @@ def read_key(
         ]
         for item in select("key", str(name), columns):
             if item in answers:
-                raise InputError(f"The key lists {item} twice. Write alternatives as A|C.")
+                raise InputError(f"The key lists {item} twice.", "Write alternatives as A|C.")
             answers[item] = right
     keyed = {item: right for item, right in answers.items() if right}
     if not keyed or (items and not keyed.keys() & set(items)):
         raise InputError(
-            f"The key has no answer for any of the items ({listing(items, 5)}). It lists "
-            f"{listing(answers, 5)}."
+            f"The {opt('key')} has no answer for any of the items ({listing(items, 5)}). "
+            f"It lists {listing(answers, 5)}.",
+            "Use the names of the item columns.",
         )
     return keyed
 
@@ -58,8 +60,10 @@ def _pairs_in_order(key: object, items: Sequence[str]) -> list[tuple[object, obj
         answers = key.split(",") if "," in key or len(items) == 1 else "".join(key.split())
     if len(answers) != len(items):
         raise InputError(
-            f"The key has {counted(len(answers), 'answer')} for {counted(len(items), 'item')}. "
-            "Give one answer for each of items=, or a file with the columns item and key."
+            f"The {opt('key')} has {counted(len(answers), 'answer')} for "
+            f"{counted(len(items), 'item')}.",
+            f"Give one answer for each of {opt('items=')}, or a file with the columns item and "
+            "key.",
         )
     return list(zip(items, answers, strict=True))
 
@@ -68,13 +72,7 @@ def _pairs_of_table(
     source: object, columns: Sequence[str], encoding: str | None
 ) -> list[tuple[object, object]]:
     table = read_table(source, [*_ITEM_HEADINGS, *_KEY_HEADINGS], encoding=encoding)
-    texts = {
-        name: [
-            None if cell is None else show(cell) if isinstance(cell, float) else str(cell)
-            for cell in series
-        ]
-        for name, series in table.cells.items()
-    }
+    texts = {name: [cell_text(cell) for cell in series] for name, series in table.cells.items()}
     names = [name for name in texts if fold(name) in _ITEM_HEADINGS]
     answers = [name for name in texts if fold(name) in _KEY_HEADINGS]
     if not (names and answers) and len(texts) == 2:
@@ -87,7 +85,8 @@ def _pairs_of_table(
         return [(name, cells[0]) for name, cells in texts.items()]
     if not (names and answers):
         raise InputError(
-            f"The key in {table.name} needs the columns item and key. It has {listing(texts)}."
+            f"The key in {table.name} needs the columns item and key.",
+            f"Rename two of its columns: {listing(texts)}.",
         )
     pairs: list[tuple[object, object]] = list(zip(texts[names[0]], texts[answers[0]], strict=True))
     # A key without a header has its first item where the headings would be.

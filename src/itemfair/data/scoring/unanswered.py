@@ -9,25 +9,26 @@ from itemfair.data.names import counted, fold, listing
 from itemfair.data.scoring.items import BLANK_CELL, NOT_GIVEN, NOT_REACHED, OMITTED, Rules
 from itemfair.data.study import MISSING
 from itemfair.errors import InputError
+from itemfair.messages import Notice, info, opt, warning
 
 _ITEMS_PROBED, _EXPECTED_OVERLAP = 50, 15
-_SENTENCES = {
-    NOT_GIVEN: "Not given, so without a score: {}.",
-    BLANK_CELL: "Blank, so without a score and not counted as wrong: {}.",
-    OMITTED: "Omitted, so scored 0: {}.",
-    NOT_REACHED: "Not reached, so without a score: {}.",
+_REASONS = {
+    NOT_GIVEN: ("not_given", "Not given, so without a score"),
+    BLANK_CELL: ("blank", "Blank, so without a score and not counted as wrong"),
+    OMITTED: ("omitted", "Omitted, so scored 0"),
+    NOT_REACHED: ("not_reached", "Not reached, so without a score"),
 }
 
 
 def settle(
     cells: Ints, items: Sequence[str], groups: Ints, booklets: Ints | None, rules: Rules
-) -> tuple[Ints, list[str]]:
+) -> tuple[Ints, list[Notice]]:
     """Turn items x people `cells` into people x items responses, and count each reason."""
     trailing = "trailing" in map(fold, rules.declared["not_reached"].bare)
     if trailing and booklets is not None:
         raise InputError(
-            "not_reached='trailing' needs one item order, but booklets differ. Give the code for "
-            "not reached."
+            f"{opt('not_reached', 'trailing')} needs one item order, but booklets differ.",
+            "Give the code for not reached.",
         )
     if cells.min() >= 0:
         return np.ascontiguousarray(cells.T), []
@@ -45,12 +46,11 @@ def settle(
     for row in cells:
         row[row == OMITTED] = 0
         np.maximum(row, MISSING, out=row)
-    notes = [
-        text.format(counted(counts[-reason], "answer"))
-        for reason, text in _SENTENCES.items()
+    return np.ascontiguousarray(cells.T), [
+        info(code, f"{text}: {counted(counts[-reason], 'answer')}.", answers=counts[-reason])
+        for reason, (code, text) in _REASONS.items()
         if counts[-reason]
     ]
-    return np.ascontiguousarray(cells.T), notes
 
 
 def _mark_not_given(cells: Ints, sitting: Ints) -> None:
@@ -73,8 +73,10 @@ def _refuse_hidden_booklets(cells: Ints, items: Sequence[str], omitting: Ints) -
         if apart.any():
             raise InputError(
                 f"Nobody answered both {items[j]} and {items[int(apart.argmax())]}, so people "
-                "took different forms, and omitted='blank' would score as wrong what they were "
-                "never given. Name the column of forms with booklet=."
+                f"took different forms, and {opt('omitted', 'blank')} would score as wrong what "
+                "they were never given.",
+                f"Name the column of forms with {opt('booklet=')}.",
+                option="booklet",
             )
 
 
@@ -88,21 +90,21 @@ def _mark_trailing(cells: Ints) -> None:
 
 def check_link(
     responses: Ints, items: Sequence[str], groups: Ints, labels: Sequence[str]
-) -> list[str]:
+) -> list[Notice]:
     """Refuse groups that share no item, and name the items that a group did not answer."""
     if responses.min() >= 0:
         return []
     answered = [(responses[groups == k] >= 0).any(axis=0) for k in range(len(labels))]
-    notes = []
+    notices = []
     for label, own in zip(labels, answered, strict=True):
         if not (own & answered[0]).any():
             raise InputError(
                 f"{labels[0]} and {label} answered no item in common, so nothing links their "
-                "scores. Add the items that both groups took to items=."
+                "scores.",
+                f"Add the items that both groups took to {opt('items=')}.",
             )
         if unanswered := [item for item, seen in zip(items, own, strict=True) if not seen]:
-            notes.append(
-                f"Nobody in {label} answered {listing(unanswered)}: untestable, and out of the "
-                "score."
-            )
-    return notes
+            text = f"Nobody in {label} answered {listing(unanswered)}: untestable, and out of the "
+            text += "score."
+            notices.append(warning("unanswered_items", text, unanswered, group=label))
+    return notices

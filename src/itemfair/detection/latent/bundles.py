@@ -16,6 +16,7 @@ from itemfair.data.study import Study
 from itemfair.detection.latent.wald import LatentTests, sum_effects
 from itemfair.detection.method import ItemTests
 from itemfair.errors import InputError
+from itemfair.messages import opt
 from itemfair.stats.pvalues import adjust_p, critical_value, student_p
 
 _FEWEST_ANCHORS = 2
@@ -47,11 +48,15 @@ def bundle_members(study: Study, bundles: Bundles) -> dict[str, list[str]]:
         chosen = select("bundles", items or None, study.items)
         if not tidy(name) or not chosen or tidy(name) in members:
             raise InputError(
-                f"bundles: {name!r} needs a name of its own and items, as in algebra=Q1:Q5."
+                f"{opt('bundles')}: {name!r} needs a name of its own and items.",
+                "Write algebra=Q1:Q5.",
+                name,
             )
         members[tidy(name)] = chosen
     if not members:
-        raise InputError("bundles names no bundle. Name some, or leave the option out.")
+        raise InputError(
+            f"{opt('bundles')} names no bundle.", "Name some, or leave the option out."
+        )
     return members
 
 
@@ -85,9 +90,7 @@ def compare_bundles(
 def bundle_table(study: Study, found: BundleTests, adjust: str, alpha: float) -> pl.DataFrame:
     """A row a bundle for `dif`, with p-values adjusted among the bundles."""
     flagged = pl.col("p_adjusted") < alpha
-    favours = (
-        pl.when(pl.col("effect") > 0).then(pl.lit(study.focal)).otherwise(pl.lit(study.reference))
-    )
+    favours = pl.Series(np.where(found.effect > 0, study.focal, study.reference))
     columns = {
         "bundle": found.names,
         "items": found.items.sum(axis=1),

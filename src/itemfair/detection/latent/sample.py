@@ -9,6 +9,7 @@ from itemfair.detection.observed.counts import count_by_stratum
 from itemfair.detection.observed.procedure import item_obstacle
 from itemfair.irt.latent.dependence import Dependence
 from itemfair.irt.latent.sample import LatentSample, ability_proxy, observed_scores
+from itemfair.messages import Notice, info, warning
 from itemfair.stats.ordering import neutral_order
 
 MIN_ANSWERS = 10
@@ -49,17 +50,19 @@ def pilot_people(study: Study, weights: Floats, background: Floats | None = None
     return np.concatenate(chosen)
 
 
-def describe_dependence(items: list[str], dependence: Dependence) -> list[str]:
-    pairs = [f"{items[i]} and {items[j]}" for i, j in np.argwhere(np.triu(dependence.pairs))]
+def describe_dependence(items: list[str], dependence: Dependence) -> list[Notice]:
+    pairs = [(items[i], items[j]) for i, j in np.argwhere(np.triu(dependence.pairs))]
     found = (
-        f"Some items go together more closely than ability explains: {listing(pairs, 8)}. "
-        "The model allows for that."
+        "Some items go together more closely than ability explains: "
+        f"{listing(map(' and '.join, pairs), 8)}. The model allows for that."
     )
     unresolved = (
         "The items do not seem to measure one trait, so flags may be inflated where the groups "
         "differ in ability. Analyse distinct scales apart, or add up the parts of each task."
     )
-    return [found] * bool(pairs) + [unresolved] * dependence.unresolved
+    paired = np.array(items)[dependence.pairs.any(axis=0)]
+    notices = [info("dependent_items", found, paired, pairs=pairs)] * bool(pairs)
+    return notices + [warning("several_traits", unresolved)] * dependence.unresolved
 
 
 def _with_unseen_scores(study: Study, first: Ints, rest: Ints) -> Ints:

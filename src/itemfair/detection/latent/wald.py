@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from itemfair.arrays import Floats, Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
 from itemfair.detection.latent.sample import (
     describe_dependence,
@@ -19,7 +20,7 @@ from itemfair.detection.latent.sample import (
     pilot_people,
     screen_items,
 )
-from itemfair.detection.method import Curves, ItemTests, Method, Options, Procedure
+from itemfair.detection.method import Curves, ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
 from itemfair.errors import InputError
 from itemfair.irt.latent.compare import AnchorContrasts, LatentLinker
@@ -27,6 +28,7 @@ from itemfair.irt.latent.dependence import Dependence, find_dependence
 from itemfair.irt.latent.display import ABILITIES, drawn_curves
 from itemfair.irt.latent.effects import Effects
 from itemfair.irt.latent.fit import fit_latent
+from itemfair.messages import opt
 from itemfair.stats.pvalues import critical_value, student_p
 from itemfair.stats.survey import sampling_weights
 
@@ -66,12 +68,13 @@ class Balanced:
     dif: LatentTests
 
 
-def prepare(study: Study, options: Options, balanced: Balanced | None = None) -> Procedure:
+def prepare(study: Study, options: MethodOptions, balanced: Balanced | None = None) -> Procedure:
     """Fit the model once; each set of anchors then costs only a weighted regression."""
     if study.max_scores.sum() > MAX_THRESHOLDS:
         raise InputError(
             f"The items have {study.max_scores.sum():,} score points in all, and the latent test "
-            f"takes up to {MAX_THRESHOLDS:,}. Analyse one scale at a time, or use method='mh'."
+            f"takes up to {MAX_THRESHOLDS:,}.",
+            f"Analyse one scale at a time, or use {opt('method', 'mh')}.",
         )
     n_people = study.n_people
     weights = sampling_weights(study.design, n_people) if balanced is None else balanced.weights
@@ -273,8 +276,5 @@ METHOD = Method(
     ),
     prepare=prepare,
     options=("bundles",),
-    supports=(
-        *("missing answers", "ordinal items", "pretest items"),
-        *("weights", "clusters", "replicate weights"),
-    ),
+    supports=Feature.ANY_PAIR,
 )

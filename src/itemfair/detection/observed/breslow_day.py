@@ -3,8 +3,9 @@
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.mantel_haenszel import log_odds_ratio
 from itemfair.detection.observed.procedure import observed_score_procedure
@@ -92,7 +93,7 @@ def _heterogeneity(residual: Floats, variance: Floats) -> tuple[Floats, Floats, 
     return np.where(df > 0, statistic.clip(0), np.nan), df, DELTA_PER_LOGIT * np.sqrt(between)
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
     return observed_score_procedure(study, options, breslow_day, stratified=True, leaks=False)
 
 
@@ -109,5 +110,5 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("score",),
-    supports=("missing answers", "pretest items"),
+    supports=Feature.MISSING_ANSWERS | Feature.PRETEST_ITEMS,
 )

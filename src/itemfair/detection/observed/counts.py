@@ -12,6 +12,7 @@ from itemfair.data.study import Study
 from itemfair.detection.method import Curves
 from itemfair.detection.observed.sheets import Sampling
 from itemfair.errors import InputError
+from itemfair.messages import opt
 from itemfair.stats.bands import equal_bands
 from itemfair.stats.pvalues import rao_scott_p
 
@@ -100,8 +101,8 @@ def check_size(shape: tuple[int, ...]) -> None:
     if prod(shape) > MOST_CELLS:
         raise InputError(
             "{:,} items, {:,} matching scores, {} groups and {} item scores ".format(*shape)
-            + f"make a table of over {MOST_CELLS:,} cells. Analyse one scale at a time, or match "
-            "on a coarser column with score=."
+            + f"make a table of over {MOST_CELLS:,} cells.",
+            f"Analyse one scale at a time, or match on a coarser column with {opt('score=')}.",
         )
 
 

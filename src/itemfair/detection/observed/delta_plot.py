@@ -6,12 +6,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from itemfair.arrays import Floats, Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.observed.counts import CountTable, count_by_stratum, total_scores
 from itemfair.detection.observed.matching_score import count_with_design, has_design
 from itemfair.detection.observed.procedure import (
-    DESIGNS,
     check_score,
     describe_design,
     explain,
@@ -19,6 +19,7 @@ from itemfair.detection.observed.procedure import (
 )
 from itemfair.detection.sizes import signed_classes
 from itemfair.errors import InputError
+from itemfair.messages import opt, warning
 from itemfair.stats.pvalues import critical_value, student_p
 from itemfair.stats.survey import SumCovariance, degrees_of_freedom, sampling_weights
 
@@ -112,11 +113,12 @@ def _delta_plot(points: _Points, anchors: Mask, eligible: Mask, alpha: float) ->
     )
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
     if len(study.items) > _MOST_ITEMS:
         raise InputError(
-            f"method='delta' takes up to {_MOST_ITEMS:,} items, and there are "
-            f"{len(study.items):,}. Analyse one scale at a time, or use method='mh'."
+            f"{opt('method', 'delta')} takes up to {_MOST_ITEMS:,} items, and there are "
+            f"{len(study.items):,}.",
+            f"Analyse one scale at a time, or use {opt('method', 'mh')}.",
         )
     whole, obstacles, eligible = screen(study)
     finite = whole.min(axis=(1, 2)) > 0
@@ -124,13 +126,14 @@ def _prepare(study: Study, options: Options) -> Procedure:
     obstacles = [note or infinite * (not ok) for note, ok in zip(obstacles, finite, strict=True)]
     eligible &= finite
     check_score(eligible, least=_FEWEST_ANCHORS)
-    points, remarks = _points(study), [describe_design(study)]
+    points, remarks = _points(study), describe_design(study)
     if eligible.sum() < _SHORT_TEST and options.anchors is None:
-        remarks.append(
+        text = (
             f"With only {eligible.sum()} items, biased ones pull the line towards themselves, so "
             "the delta plot misses even large DIF, at any sample size. An item that is not flagged "
-            "is not thereby fair. Use the default, method='latent'."
+            f"is not thereby fair. Use the default, {opt('method', 'latent')}."
         )
+        remarks.append(warning("short_test", text))
     return Procedure(
         test=lambda anchors: explain(
             _delta_plot(points, anchors, eligible, options.level), obstacles
@@ -154,5 +157,5 @@ METHOD = Method(
         "aptitude. *Journal of Educational Measurement, 10*, 95-106.",
     ),
     prepare=_prepare,
-    supports=("pretest items", *DESIGNS),
+    supports=Feature.PRETEST_ITEMS | Feature.SURVEY_DESIGNS,
 )

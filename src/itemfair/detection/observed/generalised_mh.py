@@ -5,14 +5,16 @@ from functools import partial
 import numpy as np
 
 from itemfair.arrays import Floats
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.mantel_haenszel import ORDINAL_EFFECT
-from itemfair.detection.observed.procedure import EVERY_STUDY, observed_score_procedure
+from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.observed.stratified import NO_STRATUM, Strata, positive, ratio
 from itemfair.detection.sizes import ordinal_sizes
 from itemfair.errors import InputError
+from itemfair.messages import opt
 
 _MOST_DF = 200
 _MOST_CELLS = 5_000_000
@@ -81,11 +83,12 @@ def _differences(strata: Strata) -> tuple[Floats, Floats]:
     return np.where(np.isnan(errors), np.nan, found[:, 0] / strata.item_sd), errors
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
     if (df := (len(study.labels) - 1) * study.max_scores.max()) > _MOST_DF:
         raise InputError(
-            f"These groups and item scores give a test of {df:,} df, and method='gmh' takes up to "
-            f"{_MOST_DF}. Name fewer groups with focal=, or use method='mh'."
+            f"These groups and item scores give a test of {df:,} df, and {opt('method', 'gmh')} "
+            f"takes up to {_MOST_DF}.",
+            f"Name fewer groups with {opt('focal=')}, or use {opt('method', 'mh')}.",
         )
     test = partial(generalised_mh, labels=study.labels, alpha=options.level)
     return observed_score_procedure(study, options, test, stratified=True)
@@ -105,6 +108,6 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("score",),
-    supports=(*EVERY_STUDY, "several focal groups"),
+    supports=Feature.ANY_PAIR | Feature.SEVERAL_FOCAL_GROUPS,
     unflagged_size="AA",
 )

@@ -5,7 +5,7 @@ differ, and that difference leaks into every item's group term.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -13,6 +13,7 @@ from scipy.special import ndtr, ndtri
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import MISSING, Study
 from itemfair.detection.observed.counts import CountTable, count_by_stratum, total_scores
+from itemfair.messages import Notice, warning
 
 TOLERATED = 1.5
 """Flags count as inflated once fair items are expected to exceed the level by this factor."""
@@ -34,16 +35,15 @@ class Inflation:
     def likely(self) -> bool:
         return self.false_flags > TOLERATED * self.alpha
 
-    def warning(self, remedy: str) -> str:
-        """A remark that names `remedy`, or nothing if the flags are not likely to be inflated."""
-        if not self.likely:
-            return ""
-        return (
+    def notices(self, remedy: str) -> list[Notice]:
+        """A warning that names `remedy`, or none if the flags are not likely to be inflated."""
+        text = (
             f"Flags are probably inflated: the groups differ by {abs(self.gap):.2f} SD in a total "
             f"score of reliability {self.reliability:.2f}, so matching on it leaves part of that "
             f"gap in each item. About {100 * self.false_flags:.0f}% of fair items would reach an "
             f"unadjusted p below {self.alpha:g}. Use {remedy}, which allows for this."
         )
+        return [warning("inflated_flags", text, **asdict(self))] * self.likely
 
 
 def expected_inflation(

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.special import xlogy
 
 from itemfair.arrays import Floats, Ints
+from itemfair.data.checks.features import Feature
 from itemfair.data.names import listing
 from itemfair.data.study import Study
-from itemfair.detection.method import PLAIN_SCHEMES, ItemTests, Method, Options, Procedure
+from itemfair.detection.method import PLAIN_SCHEMES, ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.logistic_models import TESTS, fit_models
-from itemfair.detection.observed.procedure import EVERY_STUDY, observed_score_procedure
+from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.sizes import size_classes
-from itemfair.errors import choose
 
 _R2_CUTS = (0.035, 0.070)
 _SPARSE = 5
@@ -106,8 +106,8 @@ def _category_notes(counts: Floats) -> list[str]:
     ]
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
-    test = choose("test", "joint" if options.test is None else options.test, TESTS)
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
+    test = options.choice("test", "joint", TESTS)
     run = partial(logistic_dif, max_scores=study.max_scores, test=test, alpha=options.level)
     procedure = observed_score_procedure(study, options, run, stratified=False)
     variant = None
@@ -130,6 +130,6 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("score", "test"),
-    supports=EVERY_STUDY,
+    supports=Feature.ANY_PAIR,
     schemes=PLAIN_SCHEMES | {"iterative-logit": "stepwise"},
 )

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.observed.counts import CountTable
-from itemfair.detection.observed.procedure import EVERY_STUDY, observed_score_procedure
+from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.observed.stratified import NO_STRATUM, Strata, ratio
 from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes, ordinal_sizes
 
@@ -114,7 +115,7 @@ def _negligible(ordinal: Mask) -> list[str]:
     return np.where(ordinal, "AA", "A").tolist()
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
     ordinal = study.max_scores > 1
     test = partial(mantel_haenszel, ordinal=ordinal)
     procedure = observed_score_procedure(study, options, test, stratified=True)
@@ -149,5 +150,5 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("score",),
-    supports=EVERY_STUDY,
+    supports=Feature.ANY_PAIR,
 )

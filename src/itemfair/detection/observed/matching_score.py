@@ -16,6 +16,7 @@ from itemfair.data.study import MISSING, Study
 from itemfair.detection.observed.booklets import find_booklets
 from itemfair.detection.observed.counts import MOST_CELLS, CountTable, check_size, score_name
 from itemfair.detection.observed.sheets import STEPS, Sampling, Sheet, make_sheet, tally
+from itemfair.messages import Notice, info, warning
 from itemfair.stats.logistic import fit_logistic
 from itemfair.stats.survey import sampling_weights
 
@@ -51,23 +52,23 @@ class MatchingScore:
             self._calibrate(easiness)
 
     @property
-    def remark(self) -> str:
+    def remarks(self) -> list[Notice]:
         """The rules for booklets and blanks, where they applied."""
-        sentences, declared = [], self._study.booklets is not None
+        remarks, declared = [], self._study.booklets is not None
         if len(self.sheets) > 1:
             source = "" if declared else ", found from the items that they answered"
-            sentences.append(f"People were matched within {len(self.sheets)} booklets{source}.")
+            text = f"People were matched within {len(self.sheets)} booklets{source}."
+            remarks.append(info("matched_within_booklets", text, booklets=len(self.sheets)))
         elif declared and len(np.unique(np.asarray(self._study.booklets))) > 1:
-            sentences.append(
-                "The booklets are too small, too many or too divided by group to match within, so "
-                "people were matched across them."
+            text = "The booklets are too small, too many or too divided by group to match within"
+            remarks.append(
+                warning("matched_across_booklets", f"{text}, so people were matched across them.")
             )
         if self._n_blanks:
-            sentences.append(
-                f"In the matching score, a blank ({counted(self._n_blanks, 'answer')}) is worth "
-                "what the person's other answers predict."
-            )
-        return " ".join(sentences)
+            text = f"In the matching score, a blank ({counted(self._n_blanks, 'answer')}) is worth "
+            text += "what the person's other answers predict."
+            remarks.append(info("blanks_predicted", text, answers=self._n_blanks))
+        return remarks
 
     def count(self, anchors: Mask) -> CountTable:
         places = [sheet.places(anchors, self._curves) for sheet in self.sheets]

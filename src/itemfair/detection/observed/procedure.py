@@ -11,7 +11,7 @@ from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.names import people, select_one
 from itemfair.data.people.covariates import refuse_codes
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Options, Procedure
+from itemfair.detection.method import ItemTests, MethodOptions, Procedure
 from itemfair.detection.observed.counts import (
     CountTable,
     band_starts,
@@ -22,11 +22,9 @@ from itemfair.detection.observed.counts import (
 from itemfair.detection.observed.inflation import inflation_in_tables
 from itemfair.detection.observed.matching_score import MatchingScore, count_with_design, has_design
 from itemfair.errors import InputError
+from itemfair.messages import Notice, info, opt, warning
 from itemfair.stats.survey import degrees_of_freedom
 
-DESIGNS = ("weights", "clusters", "replicate weights")
-EVERY_STUDY = ("missing answers", "ordinal items", "pretest items", *DESIGNS)
-"""All that a study of two groups can hold."""
 SMALL_GROUP = 100
 _MOST_BANDS = 100
 _LEAST_MATCHED = 0.8
@@ -34,7 +32,7 @@ _LEAST_MATCHED = 0.8
 
 def observed_score_procedure(
     study: Study,
-    options: Options,
+    options: MethodOptions,
     test: Callable[[CountTable], ItemTests],
     *,
     stratified: bool,
@@ -46,21 +44,22 @@ def observed_score_procedure(
     gap in ability `leaks` into a test of uniform DIF.
     """
     whole, obstacles, eligible = screen(study)
-    remarks = [describe_design(study)]
+    remarks = describe_design(study)
     if (answers := whole.sum(axis=(1, 2)).astype(int)).min() < study.n_people:
-        remarks.append(
+        text = (
             f"Each item was tested on those who answered it, from {answers.min():,} to "
             f"{people(answers.max())}, and no blank was scored as wrong."
         )
+        remarks.append(info("answers_used", text, fewest=answers.min(), most=answers.max()))
     if options.score is not None:
         table, more = _count_by_column(study, options.score, stratified)
         return Procedure(
             test=lambda _: explain(test(table), obstacles),
             eligible=np.zeros_like(eligible),
             settings={"score": table.axis},
-            remarks=list(filter(None, [*more, *remarks])),
+            remarks=more + remarks,
         )
-    check_score(eligible, "Name more items, or a column to match on with score=.")
+    check_score(eligible, f"Name more items, or a column to match on with {opt('score=')}.")
     complete = (answers[eligible] == study.n_people).all()
     if complete and study.booklets is None and not has_design(study):
         count: Callable[[Mask], CountTable] = partial(count_by_anchor_score, study)
@@ -72,7 +71,7 @@ def observed_score_procedure(
         score = MatchingScore(study, eligible, means)
         count, first = score.count, score.count(eligible)
         booklets = score.by_booklet(first)
-        remarks.append(score.remark)
+        remarks += score.remarks
 
     def on_anchors(anchors: Mask) -> ItemTests:
         table = first if np.array_equal(anchors, eligible) else count(anchors)
@@ -80,7 +79,7 @@ def observed_score_procedure(
 
     if leaks:
         inflation = inflation_in_tables(booklets, eligible, options.level)
-        remarks.append(inflation.warning("the default, method='latent'"))
+        remarks += inflation.notices(f"the default, {opt('method', 'latent')}")
     # Booklets make strata thin, and every change of anchors deals their people out anew.
     restless = stratified and len(booklets) > 1
     return Procedure(test=on_anchors, eligible=eligible, restless=restless, remarks=remarks)
@@ -97,7 +96,8 @@ def check_score(eligible: Mask, remedy: str = "Name more items.", least: int = 2
     if eligible.sum() < least:
         raise InputError(
             f"This method needs at least {least} items on which answers differ, and there are "
-            f"{eligible.sum()}. {remedy}"
+            f"{eligible.sum()}.",
+            remedy,
         )
 
 
@@ -113,12 +113,13 @@ def explain(tests: ItemTests, obstacles: list[str]) -> ItemTests:
     return replace(tests, p=np.where(blocked, np.nan, tests.p), notes=notes)
 
 
-def describe_design(study: Study) -> str:
+def describe_design(study: Study) -> list[Notice]:
     if not has_design(study):
-        return ""
+        return []
     df = degrees_of_freedom(study.design)
     tests = "" if np.isinf(df) else f", with F tests on its {df:,.0f} degrees of freedom"
-    return f"Standard errors and tests allow for the survey design{tests}."
+    text = f"Standard errors and tests allow for the survey design{tests}."
+    return [info("survey_design", text, df=None if np.isinf(df) else df)]
 
 
 def item_obstacle(study: Study, counts: Floats) -> str:
@@ -129,24 +130,27 @@ def item_obstacle(study: Study, counts: Floats) -> str:
     return "everyone has the same score on it" if len(given) == 1 else ""
 
 
-def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTable, list[str]]:
+def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTable, list[Notice]]:
     name = select_one("score", name, [*study.source.columns.columns, *study.items])
     scores = _numbers(study, name)
     known = np.isfinite(scores)
     if len(np.unique(study.groups[known])) < len(study.labels):
-        raise InputError(f"score: {name} is blank for a whole group. Name another column.")
+        raise InputError(
+            f"{opt('score')}: {name} is blank for a whole group.", "Name another column."
+        )
     levels, ranks, sizes = np.unique(scores[known], return_inverse=True, return_counts=True)
     ranges = [scores[known & (study.groups == group)] for group in range(len(study.labels))]
     if max(each.min() for each in ranges) > min(each.max() for each in ranges):
-        raise InputError(f"score: the groups do not overlap on {name}. Name another column.")
+        raise InputError(
+            f"{opt('score')}: the groups do not overlap on {name}.", "Name another column."
+        )
     remarks = []
     if not known.all():
-        remarks.append(f"Left out for a blank {name}: {people(int((~known).sum()))}.")
+        text = f"Left out for a blank {name}: {people((~known).sum())}."
+        remarks.append(warning("blank_scores", text, people=(~known).sum()))
     if len(levels) == 1:
-        remarks.append(
-            f"Everyone has the same {name}, so nobody was matched on ability, and a flag may be a "
-            "mere gap between the groups."
-        )
+        text = f"Everyone has the same {name}, so nobody was matched on ability, and a flag may "
+        remarks.append(warning("constant_score", f"{text}be a mere gap between the groups."))
 
     groups = study.groups[known]
     by_group = np.array([np.bincount(ranks, groups == g) for g in range(len(study.labels))])
@@ -154,10 +158,9 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
     if stratified and matched.max() < _LEAST_MATCHED:
         n_bands = int(np.clip(by_group.sum(axis=1).min() // 5, 5, _MOST_BANDS))
         starts = band_starts(sizes, n_bands)
-        remarks.append(
-            f"{name} has {len(levels):,} values, too many to match on exactly, so people were "
-            f"matched within {len(starts)} bands of about equal size."
-        )
+        text = f"{name} has {len(levels):,} values, too many to match on exactly, so people were "
+        text += f"matched within {len(starts)} bands of about equal size."
+        remarks.append(info("score_bands", text, bands=len(starts)))
         levels = np.add.reduceat(levels * sizes, starts) / np.add.reduceat(sizes, starts)
         ranks = np.searchsorted(starts, ranks, side="right") - 1
     strata = np.full(study.n_people, -1)
@@ -172,15 +175,17 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
 def _numbers(study: Study, name: str) -> Floats:
     """Declared missing codes are blank already, and a covariate has been checked for others."""
     if name == study.group:
-        raise InputError(f"score: {name} holds the groups. Name a column that measures ability.")
+        raise InputError(
+            f"{opt('score')}: {name} holds the groups.", "Name a column that measures ability."
+        )
     for covariate in study.covariates:
         if covariate.name == name and covariate.levels is None:
             return covariate.values
-    column = study.column(name)
+    column = study.column(name, "score")
     numbers = column.cast(pl.Float64, strict=False)
     text = column.filter(numbers.is_null() & column.is_not_null())
     if len(text):
-        raise InputError(f"score: {name} holds {text[0]!r}. Name a column of numbers.")
+        raise InputError(f"{opt('score')}: {name} holds {text[0]!r}.", "Name a column of numbers.")
     values = numbers.to_numpy()
     if np.isfinite(values).any():
         refuse_codes(study, name, np.where(np.isfinite(values), values, np.nan))

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.observed.counts import CountTable, count_by_anchor_score
 from itemfair.detection.observed.procedure import check_score, explain, screen
 from itemfair.detection.observed.stratified import positive, ratio
@@ -20,7 +21,6 @@ SHEALY_STOUT = (
     "bias/DIF from group ability differences and detects test bias/DTF as well as item bias/DIF. "
     "*Psychometrika, 58*, 159-194."
 )
-_SEPARATION = "separation: a group's answers never differ at a score; use method='mh'"
 _FEWEST = 6
 _LEAST_RELIABILITY = 0.05
 
@@ -37,6 +37,7 @@ class TrueScoreGaps:
     variances: Floats
     weights: Floats
     notes: list[str]
+    separated: Mask
 
 
 def corrected_gaps(table: CountTable, anchors: Mask) -> TrueScoreGaps:
@@ -72,7 +73,7 @@ def corrected_gaps(table: CountTable, anchors: Mask) -> TrueScoreGaps:
     reasons = {
         "the other anchors are too few or too unreliable to estimate true scores": ~reliable,
         f"no matching score has {_FEWEST} people of each group": ~filled.any(axis=1),
-        _SEPARATION: ~used.any(axis=1),
+        "separation: a group's answers never differ at a score; use method='mh'": ~used.any(axis=1),
     }
     notes = np.select(list(reasons.values()), list(reasons), "").tolist()
     return TrueScoreGaps(
@@ -81,6 +82,7 @@ def corrected_gaps(table: CountTable, anchors: Mask) -> TrueScoreGaps:
         variances=ratio(variances, people).sum(axis=2),
         weights=ratio(used, used.sum(axis=1, keepdims=True)),
         notes=notes,
+        separated=reliable & filled.any(axis=1) & ~used.any(axis=1),
     )
 
 
@@ -92,7 +94,7 @@ def sibtest(found: TrueScoreGaps, max_scores: Ints) -> ItemTests:
     return ItemTests(
         p=found.table.p(statistic, 1),
         statistic=statistic,
-        separated=np.array(found.notes) == _SEPARATION,
+        separated=found.separated,
         df=np.ones(len(beta)),
         effect=beta,
         effect_se=np.sqrt(variance),
@@ -104,7 +106,7 @@ def sibtest(found: TrueScoreGaps, max_scores: Ints) -> ItemTests:
 
 
 def prepare(
-    test: Callable[[TrueScoreGaps, Ints], ItemTests], study: Study, _: Options
+    test: Callable[[TrueScoreGaps, Ints], ItemTests], study: Study, _: MethodOptions
 ) -> Procedure:
     _whole, obstacles, eligible = screen(study)
     check_score(eligible, least=3)
@@ -144,5 +146,5 @@ METHOD = Method(
     ),
     references=(SHEALY_STOUT,),
     prepare=partial(prepare, sibtest),
-    supports=("ordinal items", "pretest items"),
+    supports=Feature.ORDINAL_ITEMS | Feature.PRETEST_ITEMS,
 )

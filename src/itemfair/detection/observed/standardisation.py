@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 
 from itemfair.arrays import Ints
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.observed.counts import CountTable
-from itemfair.detection.observed.procedure import EVERY_STUDY, observed_score_procedure
+from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.observed.stratified import NO_STRATUM, Strata
 from itemfair.detection.sizes import signed_classes
 
@@ -36,7 +37,7 @@ def standardisation(table: CountTable, max_scores: Ints) -> ItemTests:
     )
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
     test = partial(standardisation, max_scores=study.max_scores)
     return observed_score_procedure(study, options, test, stratified=True)
 
@@ -55,5 +56,5 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("score",),
-    supports=EVERY_STUDY,
+    supports=Feature.ANY_PAIR,
 )

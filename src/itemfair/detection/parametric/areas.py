@@ -1,25 +1,34 @@
 """DIF as the area between two groups' item curves, in the schemes of Miller and Oshima (1992)."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import PLAIN_SCHEMES, Curves, ItemTests, Method, Options, Procedure
+from itemfair.detection.method import (
+    PLAIN_SCHEMES,
+    Curves,
+    ItemTests,
+    Method,
+    MethodOptions,
+    Procedure,
+)
 from itemfair.detection.observed.inflation import expected_inflation
 from itemfair.detection.parametric.area_baseline import simulate_criterion
 from itemfair.detection.parametric.area_comparison import BILOG_PRIORS, AreaComparison
 from itemfair.detection.parametric.area_indices import INDICES, curve_gradients, item_curves
 from itemfair.detection.parametric.area_replication import replicate_gaps, replication_test
 from itemfair.detection.parametric.curve_gaps import AXIS, PLOTTED
-from itemfair.detection.parametric.group_fits import ANY_ANSWERS, GroupFits, fit_groups
+from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
 from itemfair.detection.sizes import DELTA_PER_LOGIT, size_classes
-from itemfair.errors import InputError, check_count, choose
+from itemfair.errors import InputError, check_count
 from itemfair.irt.estimate import fit_items
 from itemfair.irt.linking import LINKS
 from itemfair.irt.scoring import score_abilities
+from itemfair.messages import opt, warning
 
 DEFAULT_LINKS = {"replication": "robust", "baseline": "mean-sigma"}
 
@@ -97,8 +106,8 @@ class _Areas:
     def measure(self, comparison: AreaComparison) -> Measures:
         if not np.isfinite(comparison.link.scale):
             raise InputError(
-                f"link={self.link!r} cannot put the groups on one scale with these anchors. "
-                "Choose another link or more anchors."
+                f"{opt('link', self.link)} cannot put the groups on one scale with these anchors.",
+                "Choose another link or more anchors.",
             )
         null = replicate_gaps(comparison, self.seed)
         observed = comparison.indices[self.index]
@@ -162,23 +171,21 @@ def _mean_delta(comparison: AreaComparison) -> Floats:
     return DELTA_PER_LOGIT * (np.abs(logits) * weights).sum(axis=(1, 2)) / weights.sum(axis=(1, 2))
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
-    def chosen(option: str, default: str, choices: Collection[str]) -> str:
-        value = getattr(options, option)
-        return default if value is None else choose(option, value, choices)
-
-    criterion = chosen("criterion", "replication", DEFAULT_LINKS)
-    index, link = chosen("index", "wusos", INDICES), chosen("link", DEFAULT_LINKS[criterion], LINKS)
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
+    criterion = options.choice("criterion", "replication", DEFAULT_LINKS)
+    index = options.choice("index", "wusos", INDICES)
+    link = options.choice("link", DEFAULT_LINKS[criterion], LINKS)
     seed = 0 if options.seed is None else check_count("seed", options.seed, 0)
     if criterion == "baseline" and (options.alpha is not None or options.adjust is not None):
         raise InputError(
-            "criterion='baseline' gives no p-values, so alpha and adjust do not apply. "
-            "Leave them out, or use criterion='replication'."
+            f"{opt('criterion', 'baseline')} gives no p-values, so alpha and adjust do not apply.",
+            f"Leave them out, or use {opt('criterion', 'replication')}.",
         )
     if criterion == "baseline" and study.max_scores.max() > 1:
         raise InputError(
-            "criterion='baseline' has one cut-off for all items, so it cannot use ordinal items. "
-            "Use criterion='replication'."
+            f"{opt('criterion', 'baseline')} has one cut-off for all items, so it cannot use "
+            "ordinal items.",
+            f"Use {opt('criterion', 'replication')}.",
         )
     priors = BILOG_PRIORS if criterion == "baseline" else None
     fits = fit_groups(study, "areas", options.model, models=("2pl", "graded"), priors=priors)
@@ -186,17 +193,20 @@ def _prepare(study: Study, options: Options) -> Procedure:
     baseline = None
     if criterion == "baseline":
         baseline = simulate_criterion(fits.samples[0], index, link, seed)
-        remarks.append(
+        text = (
             f"The paper's criterion is one cut-off for all items, here {baseline:.3g}, taken from "
             "samples of the reference group's size. It gives no p-values, and the share of fair "
             "items that it flags varies with the index and the sample sizes. The default, "
-            "criterion='replication', holds that share at the stated level."
+            f"{opt('criterion', 'replication')}, holds that share at the stated level."
         )
+        remarks.append(warning("baseline_criterion", text, cutoff=baseline))
     if options.purify == "lord" and expected_inflation(study, alpha=options.level).likely:
-        remarks.append(
+        text = (
             "Flags are probably inflated: the groups differ in ability, and Lord's scheme takes "
-            "estimated abilities as exact. Use purify='two-stage', or the default, method='latent'."
+            f"estimated abilities as exact. Use {opt('purify', 'two-stage')}, or the default, "
+            f"{opt('method', 'latent')}."
         )
+        remarks.append(warning("inflated_flags", text))
     areas = _Areas(fits, index, link, baseline, options.level, seed)
     retest = _RETESTS.get(str(options.purify), _Areas.relinked)
 
@@ -230,7 +240,7 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("model", "index", "criterion", "link", "seed"),
-    supports=ANY_ANSWERS,
+    supports=Feature.ANY_ANSWERS,
     schemes=PLAIN_SCHEMES
     | {"lord": "two-stage", "candell-drasgow": "iterative", "park-lautenschlager": "iterative"},
     default_scheme="two-stage",

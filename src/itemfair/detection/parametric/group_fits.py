@@ -15,17 +15,16 @@ from itemfair.irt.estimate import fit_items, fit_items_given_abilities
 from itemfair.irt.fit import Fit
 from itemfair.irt.models import MODELS, ORDINAL_MODELS, Priors
 from itemfair.irt.scoring import score_abilities
+from itemfair.messages import Notice, info, opt, warning
 
 FEWEST_ITEMS = 4
 MOST_ITEMS = 600
 MOST_CELLS = 2400
 """Of items x scores, as every item is stored at the width of the widest."""
 WEAK_PRIORS = Priors(slope_median=1.3, log_slope_sd=1.0)
-ANY_ANSWERS = ("missing answers", "ordinal items", "pretest items")
-ANY_DESIGN = ("weights", "clusters", "replicate weights")
 _TELLING_GAP = 200
 """Of gap^2 / (1 / n0 + 1 / n1). Beyond it, guessing of .2 lifts a level of 5% to 7% or more."""
-_OTHER_METHODS = "Use method='mh' or method='logistic'."
+_OTHER_METHODS = f"Use {opt('method', 'mh')} or {opt('method', 'logistic')}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,12 +102,12 @@ class GroupSample:
 
 @dataclass(frozen=True, eq=False)
 class GroupFits:
-    """Both groups' calibrations. `remarks` are sentences for the reader."""
+    """Both groups' calibrations, and `remarks` for the reader."""
 
     study: Study
     scores: MergedScores
     samples: tuple[GroupSample, GroupSample]
-    remarks: tuple[str, ...] = ()
+    remarks: tuple[Notice, ...] = ()
 
     @property
     def model(self) -> str:
@@ -201,23 +200,26 @@ def fit_groups(
     """
     is_ordinal = study.max_scores.max() > 1
     default = "graded" if is_ordinal else "2pl"
-    model = default if model is None else choose(f"With method={method!r}, model", model, models)
+    model = default if model is None else choose("model", model, models)
     if is_ordinal and model not in ORDINAL_MODELS:
         top = study.max_scores.argmax()
         raise InputError(
-            f"model={model!r} takes scores of 0 and 1, and {study.items[top]} is scored 0 to "
-            f"{study.max_scores[top]}. Leave out model=, or use model='graded'."
+            f"{opt('model', model)} takes scores of 0 and 1, and {study.items[top]} is scored 0 "
+            f"to {study.max_scores[top]}.",
+            f"Leave out {opt('model=')}, or use {opt('model', 'graded')}.",
         )
     n_scores = int(study.max_scores.max()) + 1
     if len(study.items) > (most := min(MOST_ITEMS, MOST_CELLS // n_scores)):
         raise InputError(
-            f"method={method!r} takes at most {most} items of up to {n_scores} scores, and there "
-            f"are {len(study.items):,}. Use another method, or analyse one scale at a time."
+            f"{opt('method', method)} takes at most {most} items of up to {n_scores} scores, and "
+            f"there are {len(study.items):,}.",
+            "Use another method, or analyse one scale at a time.",
         )
     if (sizes := np.bincount(study.groups)).min() < FEWEST_ANSWERS:
         raise InputError(
-            f"method={method!r} needs {FEWEST_ANSWERS} people in each group, and group "
-            f"{study.labels[sizes.argmin()]} has {sizes.min()}. {_OTHER_METHODS}"
+            f"{opt('method', method)} needs {FEWEST_ANSWERS} people in each group, and group "
+            f"{study.labels[sizes.argmin()]} has {sizes.min()}.",
+            _OTHER_METHODS,
         )
     scores = merge_scores(study)
 
@@ -228,23 +230,24 @@ def fit_groups(
             return GroupSample(scores.responses[people], priors, model, own)
         except InputError as error:
             raise InputError(
-                f"method={method!r} cannot calibrate group {study.labels[group]}. {error} "
-                f"An item needs varied answers from both groups. {_OTHER_METHODS}"
+                f"{opt('method', method)} cannot calibrate group {study.labels[group]}. {error} "
+                "An item needs varied answers from both groups.",
+                _OTHER_METHODS,
             ) from error
 
     remarks = []
     if model == "3pl":
         priors = WEAK_PRIORS
-        remarks.append("The 3PL has weak priors, and each item's guessing is equal in the groups.")
+        text = "The 3PL has weak priors, and each item's guessing is equal in the groups."
+        remarks.append(info("equal_guessing", text))
     while True:
         samples = (calibrate(0), calibrate(1))
         problem = samples[0].fit.problem or samples[1].fit.problem
         runaway = (samples[0].fit.runaway | samples[1].fit.runaway)[: len(study.items)]
         if problem and priors is None and model != "rasch":
             priors = WEAK_PRIORS
-            remarks.append(
-                f"Both groups' slopes were given a weak prior, because without one {problem}."
-            )
+            text = f"Both groups' slopes were given a weak prior, because without one {problem}."
+            remarks.append(warning("weak_prior", text))
         elif runaway.any():
             reason = "no finite estimate: it may repeat another item or split people perfectly"
             notes = [
@@ -254,32 +257,33 @@ def fit_groups(
             scores = replace(scores, responses=responses, notes=notes)
         else:
             break
-    if model != "3pl" and (warning := _guessing_warning(study, scores)):
-        remarks.append(warning)
+    remarks += [] if model == "3pl" else _guessing_warning(study, scores)
     fits = GroupFits(study, scores, samples, tuple(remarks))
     if problem or fits.eligible.sum() < FEWEST_ITEMS:
         raise InputError(
-            f"method={method!r} needs {FEWEST_ITEMS} scored items with {model} estimates in both "
-            f"groups, but {problem or f'there are {fits.eligible.sum()}'}. {_OTHER_METHODS}"
+            f"{opt('method', method)} needs {FEWEST_ITEMS} scored items with {model} estimates in "
+            f"both groups, but {problem or f'there are {fits.eligible.sum()}'}.",
+            _OTHER_METHODS,
         )
     return fits
 
 
-def _guessing_warning(study: Study, scores: MergedScores) -> str:
+def _guessing_warning(study: Study, scores: MergedScores) -> list[Notice]:
     """A curve without guessing misfits, and does so differently in groups of unequal ability."""
     people = scores.counts.sum(axis=2)[study.max_scores == 1]
     people = people[people.all(axis=1)]
     if not len(people):
-        return ""
+        return []
     gap = expected_inflation(study, weights=study.design.weights).gap
     if not gap**2 / np.median((1 / people).sum(axis=1)) > _TELLING_GAP:
-        return ""
-    return (
+        return []
+    text = (
         "Flags are probably inflated if right answers can be guessed: the groups differ by "
         f"{abs(gap):.2f} SD in total score, and at these sample sizes a model without guessing "
         "turns part of that gap into DIF. For multiple-choice items use the default, "
-        "method='latent'."
+        f"{opt('method', 'latent')}."
     )
+    return [warning("inflated_flags", text, gap=gap)]
 
 
 def rows_and_columns(matrix: Floats, positions: Ints) -> Floats:

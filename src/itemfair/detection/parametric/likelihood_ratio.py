@@ -7,10 +7,11 @@ freeing it, and any other item by making it equal.
 import numpy as np
 
 from itemfair.arrays import Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.parametric.curve_gaps import EFFECT, item_tests, procedure
-from itemfair.detection.parametric.group_fits import ANY_ANSWERS, GroupFits, fit_groups
+from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
 from itemfair.detection.parametric.linked import LONE_ANCHOR, NO_LINK, ParameterGaps
 from itemfair.irt.models import GUESSING
 from itemfair.irt.nested import NestedModels
@@ -43,7 +44,7 @@ def _tests(fits: GroupFits, anchors: Mask) -> ItemTests:
     return item_tests(fits, gaps, statistic=statistic, p=chi_square_p(statistic, df), df=df)
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
     fits = fit_groups(study, "irt-lr", options.model)
     return procedure(fits, lambda anchors: _tests(fits, anchors))
 
@@ -63,5 +64,5 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("model",),
-    supports=ANY_ANSWERS,
+    supports=Feature.ANY_ANSWERS,
 )

@@ -3,11 +3,12 @@
 import numpy as np
 
 from itemfair.arrays import Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.parametric.curve_gaps import EFFECT, item_tests, procedure
 from itemfair.detection.parametric.gap_tails import wald_p
-from itemfair.detection.parametric.group_fits import ANY_ANSWERS, ANY_DESIGN, fit_groups
+from itemfair.detection.parametric.group_fits import fit_groups
 from itemfair.detection.parametric.linked import Linker
 from itemfair.detection.parametric.null_covariance import null_covariances
 from itemfair.irt.optimise import invert
@@ -26,7 +27,7 @@ def _tests(linker: Linker, anchors: Mask) -> ItemTests:
     return item_tests(linker.fits, gaps, statistic=statistic, p=p, df=df)
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
     linker = Linker(fit_groups(study, "lord", options.model))
     return procedure(linker.fits, lambda anchors: _tests(linker, anchors))
 
@@ -45,5 +46,5 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("model",),
-    supports=ANY_ANSWERS + ANY_DESIGN,
+    supports=Feature.ANY_PAIR,
 )

@@ -13,14 +13,14 @@ from dataclasses import replace
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.parametric.curve_gaps import item_tests, procedure
 from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
-from itemfair.detection.parametric.group_fits import ANY_ANSWERS, ANY_DESIGN, fit_groups
+from itemfair.detection.parametric.group_fits import fit_groups
 from itemfair.detection.parametric.linked import Linker, ParameterGaps
 from itemfair.detection.parametric.null_covariance import null_covariances
-from itemfair.errors import choose
 from itemfair.irt.models import GUESSING, SLOPE
 from itemfair.stats.pvalues import student_p
 
@@ -80,9 +80,8 @@ def _tests(linker: Linker, anchors: Mask, index: str) -> ItemTests:
     return replace(tests, effect=columns["sa"], effect_se=se, crossing=crossing)
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
-    given = INDICES[0] if options.index is None else options.index
-    index = choose("With method='raju', index", given, INDICES)
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
+    index = options.choice("index", INDICES[0], INDICES)
     linker = Linker(fit_groups(study, "raju", options.model, models=MODELS))
     return procedure(linker.fits, lambda anchors: _tests(linker, anchors, index), index=index)
 
@@ -101,5 +100,5 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("model", "index"),
-    supports=ANY_ANSWERS + ANY_DESIGN,
+    supports=Feature.ANY_PAIR,
 )

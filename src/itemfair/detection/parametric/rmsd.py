@@ -11,11 +11,12 @@ parameters. That noise gives the p-value, and its mean square is subtracted from
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
+from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, Options, Procedure
+from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
 from itemfair.detection.parametric.curve_gaps import EFFECT, distribution, item_tests, procedure
 from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
-from itemfair.detection.parametric.group_fits import ANY_ANSWERS, ANY_DESIGN, GroupFits, fit_groups
+from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
 from itemfair.detection.parametric.linked import Linker, ParameterGaps
 from itemfair.irt.curves import expected_scores, score_gradients
 from itemfair.irt.estimate import as_arrays
@@ -82,7 +83,7 @@ def _tests(linker: Linker, anchors: Mask, plain: Floats) -> ItemTests:
     return item_tests(linker.fits, gaps, statistic=corrected.max(axis=0), p=p, columns=columns)
 
 
-def _prepare(study: Study, options: Options) -> Procedure:
+def _prepare(study: Study, options: MethodOptions) -> Procedure:
     linker = Linker(fit_groups(study, "rmsd", options.model))
     plain = plain_rmsd(linker.fits)
     return procedure(linker.fits, lambda anchors: _tests(linker, anchors, plain))
@@ -99,5 +100,5 @@ METHOD = Method(
     ),
     prepare=_prepare,
     options=("model",),
-    supports=ANY_ANSWERS + ANY_DESIGN,
+    supports=Feature.ANY_PAIR,
 )

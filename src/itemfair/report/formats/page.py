@@ -4,6 +4,7 @@ import hashlib
 import html
 import re
 from base64 import b64encode
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,12 +15,12 @@ from itemfair.data.reading.item_text import ItemText
 from itemfair.report.document import Report
 from itemfair.report.plots import figures as fig
 from itemfair.report.plots.curves import CARD_SIZE, card_images
-from itemfair.report.sections import describe_cards
 from itemfair.report.text.phrases import comparison, group_names, printable
+from itemfair.results.figures import FEWEST_PEOPLE, ItemFigures
 from itemfair.storage.rerun import Run, command_line, python_code
 
 
-def templates() -> Environment:
+def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("itemfair.report.formats"),
         autoescape=True,
@@ -36,35 +37,53 @@ def templates() -> Environment:
     return environment
 
 
-def page(report: Report, run: Run, item_text: ItemText) -> str:
-    environment = templates()
-    script = environment.get_template("sort.js").render()
-    study = report.study
-    return environment.get_template("report.html").render(
+def write_page(template: str, path: Path, **content: Any) -> None:
+    text = _templates().get_template(template).render(version=itemfair.__version__, **content)
+    path.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_report(report: Report, run: Run, item_text: ItemText, path: Path) -> None:
+    script = _templates().get_template("sort.js").render()
+    rows = [entry.row for entry in report.entries if entry.flagged is not None]
+    frames, curves = card_images(report.figures, rows) if report.figures else ({}, {})
+    size = [round(72 * inches) for inches in CARD_SIZE]
+    pictures = {
+        "frames": frames,
+        "curves": curves,
+        "size": size,
+        "note": _describe_cards(report.figures),
+    }
+    write_page(
+        "report.html",
+        path,
         report=report,
-        study=study,
-        comparison=comparison(study),
-        groups=list(group_names(study).values()),
+        study=report.study,
+        comparison=comparison(report.study),
+        groups=list(group_names(report.study).values()),
         colours=fig.GROUP_COLOURS,
         item_text=item_text,
-        pictures=_pictures(report),
+        pictures=pictures if rows else None,
         command=command_line(run),
         python=python_code(run),
-        version=itemfair.__version__,
         script=Markup(script),
         script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
-def _pictures(report: Report) -> dict[str, Any] | None:
-    if report.profiles is None:
-        return None
-    profiles = report.profiles()
-    rows = [entry.row for entry in report.entries if entry.flagged is not None]
-    frames, curves = card_images(report.study, profiles, rows)
-    size = [round(72 * inches) for inches in CARD_SIZE]
-    note = describe_cards(report.study, profiles)
-    return {"frames": frames, "curves": curves, "size": size, "note": note}
+def _describe_cards(figures: ItemFigures | None) -> str:
+    if figures is None:
+        return ""
+    fitted, has_bands = figures.profiles.fitted, figures.profiles.bands is not None
+    has_dots = figures.profiles.dots is not None
+    applies = {
+        "Lines are fitted curves.": fitted,
+        f"Points are observed mean scores of {FEWEST_PEOPLE} or more people.": has_dots,
+        "Where the bands part, the curves differ at the 5% level; among many items, some do so by "
+        "chance.": has_bands and fitted,
+        "Bands are approximate 95% intervals.": has_bands and not fitted,
+        "Percentages are of those who answered, whatever their ability.": any(figures.answers),
+    }
+    return " ".join(sentence for sentence, holds in applies.items() if holds)
 
 
 def _data_address(svg: bytes) -> str:

@@ -94,7 +94,7 @@ def _summary(book: Any, report: Report) -> None:
         *((number, f"{meaning}. {detail}") for number, meaning, detail in report.key_figures),
         *(("", text) for text in report.answer),
         *report.guide.items(),
-        *(("Data check" * (k == 0), line) for k, line in enumerate(report.study.check)),
+        *(("Data check" * (k == 0), each.text) for k, each in enumerate(report.study.notices)),
         ("Methods", report.methods.text),
     ]
     for number, row in enumerate(rows):

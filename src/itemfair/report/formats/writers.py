@@ -1,13 +1,15 @@
 """The files that present a report, by format. Their libraries load only when they are written."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from itemfair.data.names import Names, entries
 from itemfair.data.reading.item_text import ItemText
 from itemfair.errors import InputError, choose
-from itemfair.report.document import Plot, Report
+from itemfair.messages import opt
+from itemfair.report.document import Report
 from itemfair.storage.folder import Writer
 from itemfair.storage.rerun import Run
 
@@ -16,17 +18,23 @@ IMAGES = ("svg", "png")
 DEFAULT_FORMATS = ("html", "xlsx")
 
 
-def choose_formats(*, report: bool, formats: Names | None, has_text: bool) -> tuple[str, ...]:
+def choose_formats(
+    report: bool = True, formats: Names | None = None, item_text: object = None
+) -> tuple[str, ...]:
     if not report and formats is not None:
-        raise InputError("formats has no effect without a report. Leave one of the two out.")
+        raise InputError(
+            f"{opt('formats')} has no effect without a report.", "Leave one of the two out."
+        )
     chosen: tuple[str, ...] = DEFAULT_FORMATS if report else ()
     if formats is not None:
         known = (*DOCUMENTS, *IMAGES)
         typed = ",".join(map(str, entries(formats))).split(",")
         named = {choose("formats", name, (*known, "all")) for name in typed}
         chosen = tuple(name for name in known if named & {name, "all"})
-    if has_text and not {"html", "xlsx"} & set(chosen):
-        raise InputError("item_text appears only in the formats html and xlsx. Ask for one.")
+    if item_text is not None and not {"html", "xlsx"} & set(chosen):
+        raise InputError(
+            f"{opt('item_text')} appears only in the formats html and xlsx.", "Ask for one."
+        )
     return chosen
 
 
@@ -36,9 +44,9 @@ def report_writers(
     """Images are made of the report's figures and of each flagged item."""
 
     def html(path: Path) -> None:
-        from itemfair.report.formats.page import page
+        from itemfair.report.formats.page import write_report
 
-        path.write_text(page(report, run, item_text), encoding="utf-8", newline="\n")
+        write_report(report, run, item_text, path)
 
     def xlsx(path: Path) -> None:
         from itemfair.report.formats.workbook import write_workbook
@@ -53,16 +61,26 @@ def report_writers(
     documents = {"html": html, "xlsx": xlsx, "docx": docx}
     writers: dict[str, Writer] = {DOCUMENTS[f]: documents[f] for f in formats if f in DOCUMENTS}
     if kinds := [kind for kind in formats if kind in IMAGES]:
-        plots = [*report.plots, *(report.item_plot(e) for e in report.entries if e.flagged)]
+        flagged = {entry.item for entry in report.entries if entry.flagged}
+        plots = report.plots + [p for item, p in report.item_plots.items() if item in flagged]
         writers |= {
-            f"figure-{plot.name}.{kind}": partial(_write_image, plot, kind)
+            f"figure-{plot.name}.{kind}": partial(write_image, plot.draw, kind)
             for plot in plots
             for kind in kinds
         }
     return writers
 
 
-def _write_image(plot: Plot, kind: str, path: Path) -> None:
+def page_writer(template: str, **content: Any) -> Writer:
+    def write(path: Path) -> None:
+        from itemfair.report.formats.page import write_page
+
+        write_page(template, path, **content)
+
+    return write
+
+
+def write_image(draw: Callable[[], Any], kind: str, path: Path) -> None:
     from itemfair.report.plots.figures import image
 
-    path.write_bytes(image(plot.draw(), kind))
+    path.write_bytes(image(draw(), kind))

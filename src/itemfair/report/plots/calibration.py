@@ -3,20 +3,21 @@
 import math
 from collections.abc import Mapping
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from itemfair.arrays import Floats
+from itemfair.report.plots import figures as fig
 
 COLUMNS = 5
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-DASHES = ("-", "--", "-.", ":")
-SHARED_COLOUR = "#333333"
 
 
+@fig.styled()
 def plot_item_curves(
     abilities: Floats,
     curves: Mapping[str, Mapping[str | None, Floats]],
     max_scores: Mapping[str, int],
+    ax: Axes | None = None,
 ) -> Figure:
     """Draw each item's expected score against ability.
 
@@ -25,32 +26,21 @@ def plot_item_curves(
     """
     n_columns = min(COLUMNS, len(curves))
     n_rows = math.ceil(len(curves) / n_columns)
-    figure = Figure(figsize=(2.1 * n_columns + 1.2, 1.7 * n_rows + 0.9), layout="constrained")
+    canvas = fig.Canvas(ax, 1.7 * n_rows + 0.9, (n_rows, n_columns), width=2.1 * n_columns + 1.2)
     groups = list(dict.fromkeys(g for lines in curves.values() for g in lines if g is not None))
     legend = {}
-    for panel, (item, lines) in enumerate(curves.items(), start=1):
-        axes = figure.add_subplot(n_rows, n_columns, panel)
-        for group, curve in lines.items():
+    for panel, (axes, item) in enumerate(zip(canvas.used(len(curves)), curves, strict=True)):
+        for group, curve in curves[item].items():
             k = 0 if group is None else groups.index(group)
-            colour = SHARED_COLOUR if group is None else COLOURS[k % len(COLOURS)]
-            style = DASHES[k % len(DASHES)]
-            (legend[group],) = axes.plot(abilities, curve, color=colour, linestyle=style)
-        if not lines:
-            axes.text(0.5, 0.5, "no estimate", ha="center", transform=axes.transAxes, fontsize=9)
+            colour = fig.INK if group is None else fig.COLOURS[k % len(fig.COLOURS)]
+            (line,) = axes.plot(abilities, curve, fig.DASHES[k % len(fig.DASHES)], color=colour)
+            legend["all groups" if group is None else group] = line
+        if not curves[item]:
+            axes.text(0.5, 0.5, "no estimate", ha="center", transform=axes.transAxes)
         top = max_scores[item]
         axes.set(xlim=(abilities[0], abilities[-1]), ylim=(-0.03 * top, 1.03 * top))
-        axes.set_yticks([0, top / 2, top])
-        axes.set_title(item if len(item) <= 26 else f"{item[:25]}…", fontsize=9, parse_math=False)
-        axes.tick_params(labelsize=8)
-        axes.spines[["top", "right"]].set_visible(False)
-    if groups:
-        labels = ["all groups" if group is None else group for group in legend]
-        # Matplotlib hides a label that starts with an underscore, so the text is set afterwards.
-        box = figure.legend(
-            legend.values(), ["."] * len(labels), loc="outside upper center", ncols=4, frameon=False
-        )
-        for text, label in zip(box.get_texts(), labels, strict=True):
-            text.set(text=label, parse_math=False)
-    figure.supxlabel("Ability", fontsize=10)
-    figure.supylabel("Expected item score", fontsize=10)
-    return figure
+        axes.set(yticks=[0, top / 2, top])
+        axes.set_title(fig.short(item), loc="center")
+        axes.set_xlabel("Ability" * (panel >= len(curves) - n_columns))
+        axes.set_ylabel("Expected score" * (panel % n_columns == 0))
+    return canvas.finish(legend if groups else {}, columns=3)

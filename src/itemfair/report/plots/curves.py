@@ -8,41 +8,43 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from itemfair.data.names import counted
-from itemfair.data.study import Study
-from itemfair.detection.profiles import Profiles, total_curves
 from itemfair.report.document import Entry
 from itemfair.report.plots import figures as fig
 from itemfair.report.text.phrases import group_names
+from itemfair.results.figures import ItemFigures, Profiles
+from itemfair.results.study import StudySummary
 
 CARD_SIZE = (3.7, 2.4)
 _CARD_AXES = (0.15, 0.19, 0.82, 0.78)
 
 
 @fig.styled()
-def plot_item(study: Study, profiles: Profiles, entry: Entry) -> Figure:
-    figure = fig.new_figure(3.7)
-    axes = figure.subplots()
-    _set_frame(axes, profiles, study.max_scores[entry.row])
+def plot_item(
+    study: StudySummary, figures: ItemFigures, entry: Entry, ax: Axes | None = None
+) -> Figure:
+    canvas = fig.Canvas(ax, 3.7)
+    (axes,), profiles = canvas.axes, figures.profiles
+    _set_frame(axes, profiles, figures.max_scores[entry.row])
     lines = _draw_item(axes, profiles, entry.row)
     if np.isnan(profiles.lines[entry.row]).all():
         axes.text(0.5, 0.5, "No curve can be drawn", ha="center", transform=axes.transAxes)
     favours = "" if entry.favours is None else f", favours {entry.favours}"
     axes.set_title(fig.wrapped(f"{fig.short(entry.item, 50)}: {entry.finding}{favours}"))
-    fig.add_legend(figure, dict(zip(group_names(study).values(), lines, strict=True)))
-    return figure
+    return canvas.finish(dict(zip(group_names(study).values(), lines, strict=True)))
 
 
 @fig.styled()
 def card_images(
-    study: Study, profiles: Profiles, rows: Iterable[int]
+    figures: ItemFigures, rows: Iterable[int]
 ) -> tuple[dict[int, bytes], dict[int, bytes]]:
     """`plot_item` as two layers of SVG: axes by the top score, and curves by the item's row.
 
     Axes take most of the time and bytes of a small figure, so each kind is drawn only once.
     """
+    profiles = figures.profiles
     rows = [row for row in rows if not np.isnan(profiles.lines[row]).all()]
     frames, curves = {}, {}
-    for top in sorted({int(study.max_scores[row]) for row in rows}):
+    for top in sorted({figures.max_scores[row] for row in rows}):
         figure = Figure(figsize=CARD_SIZE)
         axes = figure.add_axes(_CARD_AXES)
         _set_frame(axes, profiles, top)
@@ -51,7 +53,7 @@ def card_images(
         figure.patch.set_visible(False)
         # A title that is placed by itself measures the hidden axes on every draw.
         axes.set_title("", y=1)
-        for row in (row for row in rows if study.max_scores[row] == top):
+        for row in (row for row in rows if figures.max_scores[row] == top):
             _draw_item(axes, profiles, row)
             curves[row] = fig.image(figure, "svg")
             for artist in (*axes.lines, *axes.collections):
@@ -60,15 +62,15 @@ def card_images(
 
 
 @fig.styled()
-def plot_test_curves(study: Study, profiles: Profiles) -> Figure:
-    totals, n_items = total_curves(study, profiles)
-    figure = fig.new_figure(4.2)
-    above, below = figure.subplots(2, sharex=True, height_ratios=(2.2, 1))
+def plot_test_curves(study: StudySummary, figures: ItemFigures, ax: Axes | None = None) -> Figure:
+    profiles, totals = figures.profiles, figures.totals
+    canvas = fig.Canvas(ax, 4.2, (2, 1), ratios=(2.2, 1), sharex=True)
+    above, below = canvas.axes
     legend = {}
     for group, name in enumerate(group_names(study).values()):
         style, colour = fig.GROUP_DASHES[group], fig.GROUP_COLOURS[group]
         (legend[name],) = above.plot(profiles.points, totals[group], style, color=colour)
-    above.set(ylabel=f"Total on {counted(n_items, 'item')}", ylim=(0, None))
+    above.set(ylabel=f"Total on {counted(figures.n_summed, 'item')}", ylim=(0, None))
     gap = totals[1] - totals[0]
     reach = 1.15 * np.abs(gap).max(initial=0.5)
     below.axhline(0, color=fig.GREY, linewidth=0.6)
@@ -76,9 +78,8 @@ def plot_test_curves(study: Study, profiles: Profiles) -> Figure:
     below.set(
         xlabel=fig.label(profiles.axis), ylabel="Focal minus\nreference", ylim=(-reach, reach)
     )
-    figure.align_ylabels()
-    fig.add_legend(figure, legend)
-    return figure
+    canvas.figure.align_ylabels(canvas.axes)
+    return canvas.finish(legend)
 
 
 def _set_frame(axes: Axes, profiles: Profiles, top: int) -> None:

@@ -1,6 +1,6 @@
 """Figures of the effects of items and of the whole test."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -8,20 +8,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from itemfair.arrays import Floats
-from itemfair.attribution.test_level import Estimate
-from itemfair.data.study import Study
 from itemfair.report.document import Entry
 from itemfair.report.plots import figures as fig
 from itemfair.report.text.phrases import group_names
+from itemfair.results.study import StudySummary
+from itemfair.results.test_level import TestLevel
 
 _MOST_LABELS = 14
 
 
 @fig.styled()
-def plot_effects(study: Study, entries: Sequence[Entry], unit: str) -> Figure:
+def plot_effects(
+    study: StudySummary, entries: Sequence[Entry], unit: str, ax: Axes | None = None
+) -> Figure:
     """Each item's effect and interval, marked by the decision in the table."""
-    figure = fig.new_figure(1.3 + 0.15 * max(len(entries), 6))
-    axes = figure.subplots()
+    canvas = fig.Canvas(ax, 1.3 + 0.15 * max(len(entries), 6))
+    (axes,) = canvas.axes
     values = np.array([(entry.effect, *entry.interval) for entry in entries], dtype=float)
     reach = 1.08 * np.abs(values[np.isfinite(values)]).max(initial=0.01)
     effects, lows, highs = values.clip(-reach, reach).T
@@ -46,12 +48,11 @@ def plot_effects(study: Study, entries: Sequence[Entry], unit: str) -> Figure:
     axes.set(xlim=(-1.04 * reach, 1.04 * reach), ylim=(len(entries) - 0.3, -0.7))
     axes.locator_params(axis="x", nbins=6)
     axes.set_xlabel(fig.label(unit, 40))
-    fig.add_legend(figure, legend)
-    return figure
+    return canvas.finish(legend)
 
 
 @fig.styled()
-def plot_dif_against_bias(table: pl.DataFrame) -> Figure:
+def plot_dif_against_bias(table: pl.DataFrame, ax: Axes | None = None) -> Figure:
     """Each item's effect before balancing against its effect after."""
     table = table.drop_nulls(["dif_effect", "bias_effect"])
     verdict, has_dif = pl.col("verdict"), pl.col("dif").fill_null(False)
@@ -62,8 +63,8 @@ def plot_dif_against_bias(table: pl.DataFrame) -> Figure:
         "hidden bias": (verdict == "hidden_bias", fig.PURPLE, "P"),
         "biased": (verdict == "biased", fig.INK, "o"),
     }
-    figure = fig.new_figure(4.9)
-    axes = figure.subplots()
+    canvas = fig.Canvas(ax, 4.9)
+    (axes,) = canvas.axes
     places = table.select("dif_effect", "bias_effect").to_numpy()
     reach = 1.25 * np.abs(places).max(initial=0.02)
     axes.axline((0, 0), slope=1, color=fig.GREY, linewidth=0.8, linestyle=":")
@@ -81,14 +82,15 @@ def plot_dif_against_bias(table: pl.DataFrame) -> Figure:
     axes.set_ylabel("Bias in score points, after balancing")
     notable = table.select(~kinds["neither"][0]).to_series().to_numpy()
     _name_points(axes, table["item"].filter(notable).to_list(), places[notable], reach)
-    fig.add_legend(figure, dict(reversed(legend.items())))
-    return figure
+    return canvas.finish(dict(reversed(legend.items())))
 
 
 @fig.styled()
-def plot_gaps(gaps: Mapping[str, Estimate]) -> Figure:
-    figure = fig.new_figure(2.6)
-    axes = figure.subplots()
+def plot_gaps(level: TestLevel, ax: Axes | None = None) -> Figure:
+    gaps = {"observed gap": level.raw_gap, "balanced gap": level.balanced_gap}
+    gaps |= {"bias": level.bias, "impact": level.impact}
+    canvas = fig.Canvas(ax, 2.6)
+    (axes,) = canvas.axes
     for row, gap in enumerate(gaps.values()):
         axes.plot([gap.low, gap.high], [row, row], color=fig.INK, linewidth=1.2)
         axes.plot(gap.estimate, row, "o", color=fig.INK)
@@ -97,7 +99,7 @@ def plot_gaps(gaps: Mapping[str, Estimate]) -> Figure:
     axes.margins(x=0.1)
     axes.set_yticks(range(len(gaps)), list(gaps))
     axes.set(xlabel="Score points", ylim=(len(gaps) - 0.5, -0.7))
-    return figure
+    return canvas.finish()
 
 
 def _name_points(axes: Axes, names: Sequence[str], places: Floats, reach: float) -> None:

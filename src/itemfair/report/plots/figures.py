@@ -1,16 +1,20 @@
 """What all figures share. Names are drawn as they stand, never as mathematics."""
 
 import io
+import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from matplotlib import rc_context
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
+from itemfair.errors import wrong_value
 from itemfair.report.text.phrases import printable
 
 # Okabe and Ito's colours, each paired with a shape or dash that survives printing in grey.
@@ -18,6 +22,8 @@ GROUP_COLOURS = ("#0072b2", "#d55e00")
 GROUP_MARKERS = ("o", "s")
 GROUP_DASHES = ("-", "--")
 GREY, INK, GREEN, PURPLE = "#8a8f98", "#222222", "#009e73", "#a8467f"
+COLOURS = (*GROUP_COLOURS, GREEN, PURPLE, "#e69f00", "#56b4e9", INK)
+DASHES = (*GROUP_DASHES, "-.", ":")
 WIDTH = 4.8
 """Inches. At this width a figure stays legible on a phone, and two fit across a page."""
 
@@ -46,17 +52,77 @@ def styled() -> Iterator[None]:
         yield
 
 
-def new_figure(height: float) -> Figure:
-    return Figure(figsize=(WIDTH, height), layout="constrained")
+class Canvas:
+    """Panels in a new figure, or in the place of the caller's `ax`."""
+
+    def __init__(
+        self,
+        ax: Axes | None,
+        height: float,
+        shape: tuple[int, int] = (1, 1),
+        *,
+        width: float = WIDTH,
+        ratios: Sequence[float] | None = None,
+        **sharing: Any,
+    ) -> None:
+        self._host = ax
+        if ax is None:
+            self.figure = Figure(figsize=(width, height), layout="constrained")
+            grid: Any = self.figure.add_gridspec(*shape, height_ratios=ratios)
+        elif not isinstance(ax, Axes) or (shape != (1, 1) and ax.get_subplotspec() is None):
+            raise wrong_value("ax", ax, "Give one of the Axes that plt.subplots makes.")
+        else:
+            self.figure = ax.figure.figure
+            if shape == (1, 1):
+                self.axes = [ax]
+                return
+            ax.set_axis_off()
+            grid = cast(Any, ax.get_subplotspec()).subgridspec(*shape, height_ratios=ratios)
+        self.axes = list(grid.subplots(squeeze=False, **sharing).ravel())
+
+    def used(self, n_panels: int) -> list[Axes]:
+        for axes in self.axes[n_panels:]:
+            axes.set_visible(False)
+        return self.axes[:n_panels]
+
+    def finish(
+        self, legend: Mapping[str, Artist] = {}, columns: int = 2, title: str = ""
+    ) -> Figure:
+        if title and self._host is None:
+            self.figure.suptitle(title, x=0.01, ha="left", fontsize=10)
+        elif title:
+            headline(self._host, title)
+        if legend:
+            # Matplotlib hides a label that starts with an underscore, so its text is set later.
+            entries = legend.values(), ["."] * len(legend)
+            box = (
+                self.axes[0].legend(*entries, fontsize=8)
+                if self._host
+                else self.figure.legend(*entries, loc="outside lower center", ncols=columns)
+            )
+            for text, label in zip(box.get_texts(), legend, strict=True):
+                text.set_text(wrapped(label, 64 // columns - 4))
+        # The caller's axes were made outside the style.
+        for text in self._host.findobj(Text) if self._host else ():
+            text.set_parse_math(False)
+        return self.figure
 
 
-def add_legend(figure: Figure, entries: Mapping[str, Artist], columns: int = 2) -> None:
-    # Matplotlib hides a label that starts with an underscore, so the text is set afterwards.
-    box = figure.legend(
-        entries.values(), ["."] * len(entries), loc="outside lower center", ncols=columns
-    )
-    for text, label in zip(box.get_texts(), entries, strict=True):
-        text.set_text(wrapped(label, 64 // columns - 4))
+def headline(axes: Any, text: str) -> None:
+    """A title above the titles of whatever is drawn in the place of `axes`."""
+    place = {"xycoords": "axes fraction", "xytext": (0, 22), "textcoords": "offset points"}
+    axes.annotate(text, (0, 1), fontweight="bold", **place)
+
+
+@styled()
+def side_by_side(draws: Mapping[str, Callable[..., Figure]], ax: Axes | None = None) -> Figure:
+    """One figure with a panel for each of several, under its title."""
+    shape = math.ceil(len(draws) / 3), min(len(draws), 3)
+    canvas = Canvas(ax, 5 * shape[0], shape, width=WIDTH * shape[1])
+    for axes, (title, draw) in zip(canvas.used(len(draws)), draws.items(), strict=True):
+        draw(axes)
+        headline(axes, wrapped(title))
+    return canvas.finish()
 
 
 def short(name: str, most: int = 26) -> str:

@@ -8,18 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from itemfair.data.names import counted
-from itemfair.report.plots.calibration import COLOURS, DASHES
+from itemfair.report.plots import figures as fig
+from itemfair.report.plots.figures import COLOURS, DASHES
 from itemfair.simulation.miller_oshima import FOCAL_SIZES, N_ITEMS, PERCENTS, SHIFTS
 from itemfair.simulation.miller_oshima_tables import FAMILIES, StudyTables
 
 _MARKERS = "os^"
 
 
-def plot_replication(tables: StudyTables) -> Figure:
+@fig.styled()
+def plot_replication(tables: StudyTables, replications: int, ax: Axes | None = None) -> Figure:
     """Hits and false positives after both stages, averaged within each family of indices."""
     panels = list(product(FOCAL_SIZES, SHIFTS))
-    figure = Figure(figsize=(13, 6.2), layout="constrained")
-    top, bottom = figure.subplots(2, len(panels), sharex=True, sharey="row")
+    canvas = fig.Canvas(ax, 6.2, (2, len(panels)), width=13, sharex=True, sharey="row")
+    top, bottom = canvas.axes[: len(panels)], canvas.axes[len(panels) :]
     per_biased_item = 100 / (pl.col("percent_biased") * N_ITEMS / 100)
     hits = tables.table2.with_columns(pl.col("total", "published") * per_biased_item)
     for hit_axes, false_axes, (n_focal, bias) in zip(top, bottom, panels, strict=True):
@@ -30,16 +32,15 @@ def plot_replication(tables: StudyTables) -> Figure:
         false_axes.set_xlabel("items biased")
     top[0].set(ylabel="biased items found, %", ylim=(-4, 104))
     bottom[0].set_ylabel("unbiased items flagged, a test")
-    handles = [
-        top[0].plot([], [], marker + dashes, color=colour, fillstyle="none", label=name)[0]
+    legend = {
+        name: top[0].plot([], [], marker + dashes, color=colour, fillstyle="none")[0]
         for name, colour, dashes, marker in zip(FAMILIES, COLOURS, DASHES, _MARKERS, strict=False)
-    ]
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
-    figure.suptitle(
+    }
+    title = (
         "Miller and Oshima (1992), simulated. Lines: mean of "
-        f"{counted(tables.replications, 'replication')}. Markers: the paper's single run."
+        f"{counted(replications, 'replication')}. Markers: the paper's single run."
     )
-    return figure
+    return canvas.finish(legend, 3, title)
 
 
 def _draw(axes: Axes, table: pl.DataFrame) -> None:

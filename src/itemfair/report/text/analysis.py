@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from itemfair.attribution.attribute import Attribution
-from itemfair.attribution.test_level import Estimate, TestLevel
-from itemfair.attribution.verdicts import BIASED, EXPLAINED, UNCONFIRMED
 from itemfair.data.names import counted
+from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.text.balance import describe_balance
 from itemfair.report.text.bundles import bundle_blocks
 from itemfair.report.text.phrases import (
     comparison,
+    data_check,
     describe_level,
     format_number,
     format_p,
@@ -18,14 +17,13 @@ from itemfair.report.text.phrases import (
     grouped_notes,
     state_p,
 )
+from itemfair.results.comparison import BIASED, VERDICTS, BiasComparison
+from itemfair.results.test_level import Estimate, TestLevel
 
-VERDICT_NAMES = {
-    "biased": "biased",
-    "hidden_bias": "hidden bias",
-    "impact": "impact",
-    "no_impact": "no impact",
-    "untestable": "untestable",
-    "unbalanced": "unbalanced",
+VERDICT_NAMES = {verdict: verdict.replace("_", " ") for verdict in VERDICTS}
+WITHOUT_BIAS = {
+    "dif_explained": "DIF but no bias",
+    "dif_unconfirmed": "DIF that the balanced comparison neither confirms as bias nor rules out",
 }
 SHARED_BIAS = (
     "A bias that all items share cannot be told from impact: bias is measured against the other "
@@ -35,35 +33,32 @@ SHARED_BIAS = (
 Row = dict[str, Any]
 
 
-def blocks(result: Attribution) -> list[Block]:
+def blocks(result: BiasComparison, spell: Spelling) -> list[Block]:
     """Everything that the terminal shows, in order."""
     study = result.study
-    notes = [] if result.design.problems else grouped_notes(result.table)
+    notes = [] if result.balance.problems else grouped_notes(result.table)
     missed = " A bias below 'detectable' could well have been missed."
     return [
-        "\n".join(study.check),
-        describe_balance(study, result.design),
+        data_check(study, spell),
+        describe_balance(study, result.balance),
         item_grid(result),
         describe_effects(result) + missed * ("detectable_bias" in result.table.columns),
         "\n".join(notes),
         summary_grid(result),
         *bundle_blocks(result),
-        *result.remarks,
+        *sentences(result.remarks, spell),
         headline(result),
         *([] if result.test_level is None else describe_test_level(result, result.test_level)),
         SHARED_BIAS * (result.test_level is not None),
     ]
 
 
-def headline(result: Attribution) -> str:
+def headline(result: BiasComparison) -> str:
     reference, focal = group_names(result.study).values()
     opening = f"{comparison(result.study)}: "
-    if result.design.problems:
-        return (
-            opening
-            + "no verdict, as the groups are unbalanced. "
-            + " ".join(result.design.problems)
-        )
+    if result.balance.problems:
+        problems = " ".join(sentences(result.balance.problems))
+        return f"{opening}no verdict, as the groups are unbalanced. {problems}"
     counts = {row["verdict"]: row for row in result.summary.iter_rows(named=True)}
     untestable = counts["untestable"]["items"]
     tested = result.table.height - untestable
@@ -86,7 +81,7 @@ def headline(result: Attribution) -> str:
     )
 
 
-def describe_test_level(result: Attribution, level: TestLevel) -> list[str]:
+def describe_test_level(result: BiasComparison, level: TestLevel) -> list[str]:
     reference, focal = group_names(result.study).values()
     paragraphs = [
         f"Out of {counted(level.points, 'point')}, {focal} minus {reference} is "
@@ -115,7 +110,7 @@ def format_estimate(value: Estimate) -> str:
     return f"{value.estimate:+z.2f} [{value.low:+z.2f}, {value.high:+z.2f}]"
 
 
-def item_grid(result: Attribution) -> Grid:
+def item_grid(result: BiasComparison) -> Grid:
     """Table 1 of Wu et al. (2017): the traditional comparisons, then bias, then impact."""
     headers = ("item", "DIF p", "raw gap", "bias", "bias p", "impact", "impact p")
     names = group_names(result.study)
@@ -138,7 +133,7 @@ def item_grid(result: Attribution) -> Grid:
     return Grid((*headers, "verdict"), rows, numbers=headers[1:])
 
 
-def summary_grid(result: Attribution) -> Grid:
+def summary_grid(result: BiasComparison) -> Grid:
     """Table 2 of Wu et al. (2017)."""
     names = group_names(result.study).values()
     headers = ("verdict", "items", "share", *(f"favour {name}" for name in names))
@@ -150,7 +145,7 @@ def summary_grid(result: Attribution) -> Grid:
     return Grid(headers, rows, numbers=headers[1:])
 
 
-def item_sentences(result: Attribution) -> dict[str, str]:
+def item_sentences(result: BiasComparison) -> dict[str, str]:
     """The verdict, who is favoured and by how much, how sure, and how sensitive."""
     return {
         row["item"]: " ".join(
@@ -170,7 +165,7 @@ def sensitivity_sentence(row: Row) -> str:
     )
 
 
-def finding_sentence(result: Attribution, row: Row) -> str:
+def finding_sentence(result: BiasComparison, row: Row) -> str:
     item, verdict = row["item"], row["verdict"]
     favoured = group_names(result.study).get(row["favours"])
     if verdict == "untestable":
@@ -188,10 +183,8 @@ def finding_sentence(result: Attribution, row: Row) -> str:
             what += f" ({state_p(result.settings, row['bias_p_adjusted'])})"
         return f"{item} is biased{hidden}: at equal ability and background {what}."
     opening = f"No bias was found on {item}"
-    if EXPLAINED in row["note"]:
-        opening = f"{item} shows DIF but no bias"
-    elif UNCONFIRMED in row["note"]:
-        opening = f"{item} shows {UNCONFIRMED}"
+    for notice in result.noted(*WITHOUT_BIAS):
+        opening = f"{item} shows {WITHOUT_BIAS[notice.code]}" if item in notice.items else opening
     if row.get("detectable_bias") is not None:
         opening += f" (one of {row['detectable_bias']:.2f} points would probably have shown)"
     if verdict == "impact":
@@ -201,7 +194,7 @@ def finding_sentence(result: Attribution, row: Row) -> str:
     return f"{opening}, and no true difference was found either ({p})."
 
 
-def _amount(result: Attribution, row: Row, step: str) -> str:
+def _amount(result: BiasComparison, row: Row, step: str) -> str:
     effect, figures = row[f"{step}_effect"], [state_p(result.settings, row[f"{step}_p_adjusted"])]
     if row.get(f"{step}_low") is not None:
         low, high = sorted(
@@ -220,7 +213,7 @@ def _conclusion(row: Row, names: dict[str, str]) -> str:
     return verdict if row["favours"] is None else f"{verdict}, favours {names[row['favours']]}"
 
 
-def describe_effects(result: Attribution) -> str:
+def describe_effects(result: BiasComparison) -> str:
     focal = group_names(result.study)[result.study.focal]
     return (
         f"Effects are in score points; above 0 they favour {focal}. "

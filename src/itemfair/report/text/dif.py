@@ -3,11 +3,12 @@
 from typing import Any
 
 from itemfair.data.names import counted
-from itemfair.detection.detect import Detection
+from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.text.bundles import bundle_blocks
 from itemfair.report.text.phrases import (
     comparison,
+    data_check,
     describe_level,
     format_number,
     format_p,
@@ -15,12 +16,14 @@ from itemfair.report.text.phrases import (
     grouped_notes,
     state_p,
 )
+from itemfair.results.comparison import Comparison
 
 _HEADERS = ("item", "statistic", "p", "adjusted", "effect", "SE", "size", "DIF")
 _NUMBERS = _HEADERS[1:6]
+FINDINGS = {True: "DIF", False: "not flagged", None: "untestable"}
 
 
-def decision_rule(result: Detection) -> str:
+def decision_rule(result: Comparison) -> str:
     """What flags an item, as a phrase."""
     settings = result.settings
     if settings.get("criterion") == "baseline":
@@ -28,7 +31,7 @@ def decision_rule(result: Detection) -> str:
     return describe_level(settings)
 
 
-def headline(result: Detection) -> str:
+def headline(result: Comparison) -> str:
     table, study = result.table, result.study
     untestable = table["flagged"].null_count()
     tested = counted(table.height - untestable, "item")
@@ -40,29 +43,29 @@ def headline(result: Detection) -> str:
     )
 
 
-def item_sentences(result: Detection) -> dict[str, str]:
+def item_sentences(result: Comparison) -> dict[str, str]:
     return {row["item"]: _sentence(result, row) for row in result.table.iter_rows(named=True)}
 
 
-def blocks(result: Detection) -> list[Block]:
+def blocks(result: Comparison, spell: Spelling) -> list[Block]:
     """Everything that the terminal shows, in order."""
     return [
-        "\n".join(result.study.check),
+        data_check(result.study, spell),
         headline(result),
         item_grid(result),
         describe_effects(result),
         "\n".join(grouped_notes(result.table)),
         *bundle_blocks(result),
-        *result.remarks,
+        *sentences(result.remarks, spell),
     ]
 
 
-def describe_effects(result: Detection) -> str:
+def describe_effects(result: Comparison) -> str:
     focal = group_names(result.study)[result.study.focal]
     return f"The effect is the {result.method.effect}; above 0 it favours {focal}."
 
 
-def item_grid(result: Detection) -> Grid:
+def item_grid(result: Comparison) -> Grid:
     names = group_names(result.study)
     rows = [
         (
@@ -73,14 +76,14 @@ def item_grid(result: Detection) -> Grid:
             format_number(row["effect"]),
             format_number(row["effect_se"]),
             row["size"] or "",
-            _finding(row, names),
+            _conclusion(row, names),
         )
         for row in result.table.iter_rows(named=True)
     ]
     return Grid(_HEADERS, rows, numbers=_NUMBERS)
 
 
-def _finding(row: dict[str, Any], names: dict[str, str]) -> str:
+def _conclusion(row: dict[str, Any], names: dict[str, str]) -> str:
     if row["flagged"] is None:
         return "untestable"
     if not row["flagged"]:
@@ -88,7 +91,7 @@ def _finding(row: dict[str, Any], names: dict[str, str]) -> str:
     return "non-uniform" if row["favours"] is None else f"favours {names[row['favours']]}"
 
 
-def _sentence(result: Detection, row: dict[str, Any]) -> str:
+def _sentence(result: Comparison, row: dict[str, Any]) -> str:
     if row["flagged"] is None:
         return f"{row['item']} is {row['note']}."
     figures = [f"{row.get('effect_unit', result.method.effect)} {format_number(row['effect'])}"]

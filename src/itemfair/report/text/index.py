@@ -1,16 +1,13 @@
 """The index of a batch of analyses, for a terminal and as a page that loads nothing."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import polars as pl
 
-import itemfair
 from itemfair.data.names import counted
 from itemfair.report.blocks import Block, Grid
-from itemfair.storage.folder import Writer
 
-_COUNTS = ("people", "items", "flagged", "undecided")
+COUNTS = ("people", "items", "flagged", "undecided")
 _MOST_ROWS = 60
 
 
@@ -27,28 +24,10 @@ def blocks(analyses: pl.DataFrame, labels: Sequence[str], notes: Sequence[str]) 
     rows = [
         (
             *(row[name] or "" for name in labels),
-            *("" if row["error"] else f"{row[name]:,}" for name in _COUNTS),
+            *("" if row["error"] else f"{row[name]:,}" for name in COUNTS),
             "failed" if row["error"] else "anchors in doubt" if row["anchors_in_doubt"] else "",
         )
         for row in analyses.head(_MOST_ROWS).iter_rows(named=True)
     ]
     rest = f"The index lists all {len(analyses):,}." if len(analyses) > _MOST_ROWS else ""
-    return [headline(analyses), Grid((*labels, *_COUNTS, "note"), rows, _COUNTS), rest, *notes]
-
-
-def page_writer(analyses: pl.DataFrame, labels: Sequence[str], notes: Sequence[str]) -> Writer:
-    def write(path: Path) -> None:
-        from itemfair.report.formats.page import templates
-
-        template = templates().get_template("batch.html")
-        page = template.render(
-            headline=headline(analyses),
-            rows=analyses.to_dicts(),
-            labels=labels,
-            counts=_COUNTS,
-            notes=notes,
-            version=itemfair.__version__,
-        )
-        path.write_text(page, encoding="utf-8", newline="\n")
-
-    return write
+    return [headline(analyses), Grid((*labels, *COUNTS, "note"), rows, COUNTS), rest, *notes]

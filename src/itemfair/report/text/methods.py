@@ -3,20 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-import itemfair
-from itemfair.attribution.attribute import Attribution
-from itemfair.data.names import counted, listing
-from itemfair.data.study import Study
-from itemfair.detection.detect import Detection
-from itemfair.detection.methods import find_method
-from itemfair.matching.balance import MAX_DIFFERENCE
-from itemfair.matching.design import Matching
+from itemfair.data.names import counted, entries, listing
+from itemfair.matching.balance import MAX_DIFFERENCE, Balance
 from itemfair.matching.options import N_STRATA, PAIR_CALIPER
 from itemfair.report.document import MethodsSection
+from itemfair.report.text.balance import describe_method
 from itemfair.report.text.dif import decision_rule
 from itemfair.report.text.phrases import group_names
+from itemfair.results.comparison import BiasComparison, Comparison
+from itemfair.results.study import StudySummary
 
 _REFERENCES = {
     "Benjamini & Hochberg, 1995": "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false "
@@ -48,16 +43,16 @@ _MODELS = {"2pl": "two-parameter logistic", "3pl": "three-parameter logistic"}
 _DESCRIBED = ("method", "purify", "anchors", "adjust", "alpha", "score", "model")
 
 
-def describe_analysis(result: Attribution) -> MethodsSection:
+def describe_analysis(result: BiasComparison) -> MethodsSection:
     study, settings = result.study, result.settings
     sentences = [
         _sample(study),
         "DIF, bias and impact were told apart in three steps (Wu et al., 2017).",
-        *_balancing(study, result.design),
+        *_balancing(study, result.balance),
     ]
-    if result.design.problems:
+    if result.balance.problems:
         sentences.append("The groups remained unbalanced, so no item was given a verdict.")
-        return _with_references(sentences)
+        return _with_references(result, sentences)
     if settings["procedure"] == "wu2017":
         scored = "the other items" if settings["anchors"] is None else listing(result.anchors, 300)
         sentences.append(
@@ -68,7 +63,7 @@ def describe_analysis(result: Attribution) -> MethodsSection:
         )
     else:
         sentences += [
-            find_method("latent").description,
+            result.method.description,
             _model(settings),
             "That test was run on the groups as they were, for DIF, and on the balanced groups "
             "with background in the model, for bias.",
@@ -77,10 +72,10 @@ def describe_analysis(result: Attribution) -> MethodsSection:
             "only on items without bias.",
         ]
     sensitivity = "Unmeasured confounding was gauged by E-values (VanderWeele & Ding, 2017)."
-    return _with_references([*sentences, _design(study), _level(settings), sensitivity])
+    return _with_references(result, [*sentences, _design(study), _level(settings), sensitivity])
 
 
-def describe_detection(result: Detection) -> MethodsSection:
+def describe_detection(result: Comparison) -> MethodsSection:
     study, settings, method = result.study, result.settings, result.method
     others = [
         f"{name} = {value}"
@@ -96,49 +91,48 @@ def describe_detection(result: Detection) -> MethodsSection:
         _level(settings) if settings["alpha"] else f"A flag was {decision_rule(result)}.",
         f"Further settings were {', '.join(others)}." if others else "",
     ]
-    return _with_references(sentences, method.references)
+    return _with_references(result, sentences)
 
 
-def _with_references(sentences: Sequence[str], own: Sequence[str] = ()) -> MethodsSection:
-    software = f"The analysis was run with itemfair {itemfair.__version__}."
+def _with_references(result: Comparison, sentences: Sequence[str]) -> MethodsSection:
+    software = f"The analysis was run with itemfair {result.version}."
     text = " ".join(filter(None, [*sentences, software]))
-    cited = [entry for citation, entry in _REFERENCES.items() if f"({citation})" in text]
+    cited = {entry for citation, entry in _REFERENCES.items() if f"({citation})" in text}
+    cited |= set(result.method.references)
     # APA style lists a lone author before the same author with others.
-    return MethodsSection(
-        text, sorted({*cited, *own}, key=lambda entry: entry.replace("., &", ".~"))
-    )
+    return MethodsSection(text, sorted(cited, key=lambda entry: entry.replace("., &", ".~")))
 
 
-def _sample(study: Study) -> str:
-    (reference, focal), sizes = group_names(study).values(), np.bincount(study.groups)
+def _sample(study: StudySummary) -> str:
+    (reference, focal), sizes = group_names(study).values(), list(study.people.values())
     return (
         f"Answers to {counted(len(study.items), 'item')} were compared between a reference group "
         f"({reference}, n = {sizes[0]:,}) and a focal group ({focal}, n = {sizes[1]:,})."
     )
 
 
-def _balancing(study: Study, design: Matching) -> list[str]:
-    options, sentences = design.options, []
+def _balancing(study: StudySummary, balance: Balance) -> list[str]:
+    options, sentences = balance.settings, []
     if study.covariates:
-        extras = ["squares"] * options.squares + ["pairwise products"] * options.interactions
+        extras = ["squares"] * options["squares"] + ["pairwise products"] * options["interactions"]
         sentences.append(
             "Propensity scores (Rosenbaum & Rubin, 1983) came from a logistic regression of the "
-            f"group on {listing((each.name for each in study.covariates), 300)}"
+            f"group on {listing(study.covariates, 300)}"
             + (f", with their {' and '.join(extras)}." if extras else ".")
         )
-    caliper = options.caliper
-    if caliper is None and options.balance in ("pair", "mahalanobis"):
+    caliper = options["caliper"]
+    if caliper is None and options["balance"] in ("pair", "mahalanobis"):
         caliper = PAIR_CALIPER
-    exact = options.exact if isinstance(options.exact, str) else listing(options.exact or (), 300)
+    exact = listing(entries(options["exact"]), 300)
     limits = {
-        f"{options.n_strata or N_STRATA} strata": options.balance == "strata",
+        f"{options['n_strata'] or N_STRATA} strata": options["balance"] == "strata",
         f"exact agreement on {exact}": exact,
         f"a caliper of {caliper} SD": caliper,
-        f"at most {options.max_reference} reference people a set": options.max_reference,
-        f"at most {options.max_focal} focal people a set": options.max_focal,
+        f"at most {options['max_reference']} reference people a set": options["max_reference"],
+        f"at most {options['max_focal']} focal people a set": options["max_focal"],
     }
-    how = options.description
-    how += " (Rosenbaum, 1991)" * (options.balance == "full" and options.sets is None)
+    how = describe_method(balance)
+    how += " (Rosenbaum, 1991)" * (options["balance"] == "full" and options["sets"] is None)
     if used := [phrase for phrase, given in limits.items() if given]:
         how += f", with {' and '.join(used)}"
     sentences.append(
@@ -155,7 +149,7 @@ def _model(settings: Mapping[str, Any]) -> str:
     return f"The item model was {' and '.join(kinds)}."
 
 
-def _anchors(study: Study, settings: Mapping[str, Any], anchors: Sequence[str]) -> str:
+def _anchors(study: StudySummary, settings: Mapping[str, Any], anchors: Sequence[str]) -> str:
     if settings.get("score"):
         return f"People were matched on {settings['score']}."
     if settings.get("anchors"):
@@ -168,15 +162,12 @@ def _anchors(study: Study, settings: Mapping[str, Any], anchors: Sequence[str]) 
     )
 
 
-def _design(study: Study) -> str:
-    design, parts = study.design, []
-    if design.weights is not None:
-        parts.append("sampling weights")
-    if design.replicate_weights is not None:
-        parts.append(counted(design.replicate_weights.shape[1], "replicate weight"))
+def _design(study: StudySummary) -> str:
+    design, parts = study.design, ["sampling weights"] * ("weights" in study.design)
+    if "replicates" in design:
+        parts.append(counted(design["replicates"], "replicate weight"))
     else:
-        parts += ["strata"] * (design.strata is not None)
-        parts += ["clusters"] * (design.clusters is not None)
+        parts += [part for part in ("strata", "clusters") if part in design]
     return f"The analysis used the survey's {' and '.join(parts)}." if parts else ""
 
 

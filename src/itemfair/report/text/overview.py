@@ -1,72 +1,81 @@
-"""Several focal groups or several methods, side by side."""
+"""The comparisons of a result in words: a single one in full, and several side by side."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from types import ModuleType
 
 import polars as pl
 
-from itemfair.attribution.attribute import Attribution
 from itemfair.data.names import counted, listing
-from itemfair.data.study import Study
-from itemfair.detection.detect import Detection
+from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.text import analysis, dif
 from itemfair.report.text.bundles import bundle_blocks
 from itemfair.report.text.phrases import describe_level, format_p, group_names
+from itemfair.results.comparison import BiasComparison, Comparison
+from itemfair.results.tables import agreement_table, along, varying_axes
 
-Results = Mapping[str, Attribution | Detection]
+
+def wording(comparison: Comparison) -> ModuleType:
+    """The module with the comparison's `headline`, `blocks`, `item_grid` and `item_sentences`."""
+    return analysis if isinstance(comparison, BiasComparison) else dif
 
 
-def group_blocks(study: Study, results: Results, omnibus: pl.DataFrame) -> list[Block]:
-    names, first = group_names(study), next(iter(results.values()))
-    what = "bias" if isinstance(first, Attribution) else "DIF"
-    flagged = omnibus.filter("flagged")["item"]
-    headers = ("item", "omnibus p", *(names[label] for label in results))
-    columns = (
-        omnibus["item"],
-        map(format_p, omnibus["p_adjusted"]),
-        *map(_findings, results.values()),
-    )
+def title(comparison: Comparison, axes: Sequence[str]) -> str:
+    """What tells a comparison from the others, for a reader."""
+    study = comparison.study
+    titles = {"focal": group_names(study)[study.focal], "method": comparison.method.title}
+    return ", ".join(str((comparison.key | titles)[axis]) for axis in axes)
+
+
+def overview(
+    comparisons: Sequence[Comparison], omnibus: pl.DataFrame | None, spell: Spelling
+) -> list[Block]:
+    axes, blocks = varying_axes(comparisons), list[Block]()
+    for axis in axes:
+        others = [other for other in axes if other != axis]
+        for alike in along(axis, comparisons):
+            opening = f"{title(alike[0], others)}. " if others else ""
+            if axis == "focal" and omnibus is not None:
+                own = omnibus.filter(True, **{other: alike[0].key[other] for other in others})
+                blocks += _group_blocks(opening, alike, own)
+            else:
+                blocks += _method_blocks(opening, alike)
+    for each in comparisons:
+        summary = " ".join([wording(each).headline(each), *sentences(each.remarks, spell)])
+        blocks += [summary, *bundle_blocks(each)]
+    return blocks
+
+
+def _group_blocks(opening: str, groups: list[Comparison], omnibus: pl.DataFrame) -> list[Block]:
+    first, flagged = groups[0], omnibus.filter("flagged")["item"]
+    what = "bias" if isinstance(first, BiasComparison) else "DIF"
+    headers = ("item", "omnibus p", *(title(each, ["focal"]) for each in groups))
+    columns = (omnibus["item"], map(format_p, omnibus["p_adjusted"]), *map(_findings, groups))
+    reference, _ = group_names(first.study).values()
     return [
-        "\n".join(study.check),
-        f"The omnibus test finds {what} in some focal group on {len(flagged)} of "
+        f"{opening}The omnibus test finds {what} in some focal group on {len(flagged)} of "
         f"{counted(omnibus.height, 'item')} ({describe_level(first.settings)})"
         + (f": {listing(flagged, 50)}." if len(flagged) else "."),
         Grid(headers, list(zip(*columns, strict=True)), numbers=headers[1:2]),
-        f"Each focal group is compared with {names[study.reference]}, and its p-values are "
-        "adjusted among its own items.",
-        *(block for result in results.values() for block in _summary(result)),
+        f"Each focal group is compared with {reference}, and its p-values are adjusted among its "
+        "own items.",
     ]
 
 
-def method_blocks(study: Study, results: Results, table: pl.DataFrame) -> list[Block]:
+def _method_blocks(opening: str, methods: list[Comparison]) -> list[Block]:
+    table = agreement_table(methods)
     unanimous = table.filter("agree", pl.col("n_flagged") > 0)["item"]
     disputed = table.filter(~pl.col("agree"))["item"]
     counts = (f"{flagged} of {tested}" for flagged, tested in table["n_flagged", "n_tested"].rows())
-    columns = (table["item"], counts, *map(_findings, results.values()))
+    headers = ("item", "flagged by", *(str(each.key["method"]) for each in methods))
+    columns = (table["item"], counts, *map(_findings, methods))
     return [
-        "\n".join(study.check),
-        f"Flagged by every method: {listing(unanimous, 50) or 'no item'}. "
+        f"{opening}Flagged by every method: {listing(unanimous, 50) or 'no item'}. "
         f"The methods disagree on {listing(disputed, 50) or 'no item'}.",
-        Grid(("item", "flagged by", *results), list(zip(*columns, strict=True)), ("flagged by",)),
-        *(block for result in results.values() for block in _summary(result)),
+        Grid(headers, list(zip(*columns, strict=True)), numbers=headers[1:2]),
     ]
 
 
-def overview_page(title: str, blocks: list[Block], links: Mapping[str, str]) -> str:
-    from itemfair.report.formats.page import templates
-
-    return templates().get_template("overview.html").render(title=title, blocks=blocks, links=links)
-
-
-def _findings(result: Attribution | Detection) -> list[Any]:
-    """The last column of a result's own table says what was found."""
-    grid = analysis.item_grid(result) if isinstance(result, Attribution) else dif.item_grid(result)
-    return [row[-1] for row in grid.rows]
-
-
-def _summary(result: Attribution | Detection) -> list[Block]:
-    headline = (
-        analysis.headline(result) if isinstance(result, Attribution) else dif.headline(result)
-    )
-    return [" ".join([headline, *result.remarks]), *bundle_blocks(result)]
+def _findings(comparison: Comparison) -> list[str]:
+    """The last column of a comparison's own table says what was found."""
+    return [row[-1] for row in wording(comparison).item_grid(comparison).rows]

@@ -1,29 +1,30 @@
 """The replicated tables of Miller and Oshima (1992), as text."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
-from rich.table import Table
 
 from itemfair.data.names import counted
-from itemfair.report.formats.terminal import render, text_table
+from itemfair.report.blocks import Block, Grid
 from itemfair.report.text.phrases import format_number
 from itemfair.simulation.miller_oshima import PROCEDURES
 from itemfair.simulation.miller_oshima_tables import StudyTables
 
 
-def as_text(tables: StudyTables) -> str:
-    return render(
-        f"Miller and Oshima (1992) on simulated data: {counted(tables.replications, 'replication')}"
-        f", seed {tables.seed}. ± is a Monte Carlo error. The paper's figures, each from a single "
-        "replication, are in square brackets.",
+def blocks(tables: StudyTables, settings: Mapping[str, Any]) -> list[Block]:
+    size = counted(settings["replications"], "replication")
+    return [
+        f"Miller and Oshima (1992) on simulated data: {size}, seed {settings['seed']}. ± is a "
+        "Monte Carlo error. The paper's figures, each from a single replication, are in square "
+        "brackets.",
         "Table 1. The indices between two samples without bias",
         _baseline(tables.table1),
         *_counts("Table 2. Biased items found", tables.table2),
         *_counts("Table 3. Unbiased items flagged", tables.table3),
         "Averages over conditions, and over the six indices unless one is named",
         _contrasts(tables.contrasts),
-    )
+    ]
 
 
 def _beside(row: dict[str, Any], digits: int) -> str:
@@ -31,7 +32,7 @@ def _beside(row: dict[str, Any], digits: int) -> str:
     return f"{row['mean']:z.{digits}f}{error} [{row['published']:.{digits}f}]"
 
 
-def _baseline(table: pl.DataFrame) -> Table:
+def _baseline(table: pl.DataFrame) -> Grid:
     rows = [
         (
             row["index"].upper(),
@@ -43,10 +44,10 @@ def _baseline(table: pl.DataFrame) -> Table:
         for row in table.iter_rows(named=True)
     ]
     headers = ("index", "figure", "mean", "range", "paper in range")
-    return text_table(headers, rows, right=headers[2:4])
+    return Grid(headers, rows, numbers=headers[2:4])
 
 
-def _counts(title: str, table: pl.DataFrame) -> tuple[str, Table]:
+def _counts(title: str, table: pl.DataFrame) -> tuple[str, Grid]:
     """Two lines a condition: our means, and below them the paper's counts."""
     rows = []
     conditions = table.group_by("n_focal", "bias", "percent_biased", maintain_order=True)
@@ -59,13 +60,13 @@ def _counts(title: str, table: pl.DataFrame) -> tuple[str, Table]:
     caption = f"{title} in both stages, with stage 2's part in parentheses."
     if worst := format_number(max(table["total_error"].drop_nulls(), default=None)):
         caption += f" Monte Carlo errors are at most {worst}; the saved table has each."
-    return caption, text_table(headers, rows, right=headers[1:])
+    return caption, Grid(headers, rows, numbers=headers[1:])
 
 
-def _contrasts(table: pl.DataFrame) -> Table:
+def _contrasts(table: pl.DataFrame) -> Grid:
     measures = table["measure"].unique(maintain_order=True).to_list()
     rows = [
         [level, *(_beside(row, 1) for row in cells.iter_rows(named=True))]
         for (_, level), cells in table.group_by("topic", "level", maintain_order=True)
     ]
-    return text_table(["over", *measures], rows, right=measures)
+    return Grid(["over", *measures], rows, numbers=measures)

@@ -1,0 +1,41 @@
+"""What the verbs that compare groups share."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal, TypeVar
+
+import itemfair
+from itemfair.data.names import Bundles, Names
+from itemfair.errors import InputError
+from itemfair.options import TESTING, Option
+
+T = TypeVar("T")
+
+_ADJUSTMENTS = {"bh": "Benjamini-Hochberg", "holm": "Holm", "none": "Not at all"}
+Anchors = Annotated[Names | None, Option(TESTING, kind="items")]
+Adjust = Annotated[
+    Literal["bh", "holm", "none"] | None,
+    Option(TESTING, "Adjust for many items", choices=_ADJUSTMENTS),
+]
+ItemBundles = Annotated[Bundles | None, Option(TESTING, "Bundles of items", "lines")]
+LEVEL = Option(TESTING, "Significance level")
+
+
+def check_study(verb: str, study: object) -> None:
+    if not isinstance(study, itemfair.Study):
+        raise InputError(
+            f"{verb} takes a study, not a {type(study).__name__}.",
+            "Make one with itemfair.load(data, items=..., group=..., focal=...).",
+        )
+
+
+def for_each_focal_group(
+    study: "itemfair.Study", compare: Callable[["itemfair.Study"], T]
+) -> list[T]:
+    found = []
+    for label in study.labels[1:]:
+        try:
+            found.append(compare(study.comparison(label)))
+        except InputError as error:
+            several = len(study.labels) > 2
+            raise error.within(f"Comparing {label} with {study.reference}: " * several) from None
+    return found

@@ -1,0 +1,1 @@
+"""What an analysis found, as typed records that hold no person's data."""
