@@ -173,12 +173,12 @@ HCI = {
 @pytest.mark.parametrize(
     ("name", "load", "options", "flagged"),
     [
-        ("mathexam14w", MATHEXAM, {}, {"quad", "planning"}),
+        ("mathexam14w", MATHEXAM, {}, {"quad", "planning", "payflow", "hesse"}),
         (
             "mathexam14w",
             MATHEXAM,
             {"anchors": "deriv,elasticity,integral,equations,lagrange"},
-            {"quad"},
+            {"quad", "planning", "payflow", "hesse"},
         ),
         ("hci_full", HCI, {}, set()),
         ("msatb", {"items": "Item*", "group": "gender", "focal": 1}, {}, {"Item49"}),
@@ -189,7 +189,7 @@ def test_real_data_converge_and_ignore_row_order(shared, name, load, options, fl
     run, p = (itemfair.analyze, "bias_p") if "covariates" in load else (itemfair.dif, "p")
     one, other = (run(itemfair.load(f, **load), **options).table for f in (frame, shuffled(frame)))
     assert one[p].null_count() == 0
-    assert flagged <= set(one.filter(pl.col(f"{p}_adjusted") < 0.05)["item"])
+    assert set(one.filter(pl.col(f"{p}_adjusted") < 0.05)["item"]) == flagged
     assert_same_numbers(one, other)
 
 
