@@ -9,6 +9,7 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 import tomllib
 from pathlib import Path
 from typing import get_args, get_type_hints
@@ -22,14 +23,17 @@ from cyclopts import CycloptsError
 import itemfair
 from itemfair.batch.spec import COMMANDS, FORMAT, read_spec
 from itemfair.cli import app, main
-from itemfair.detection.methods import METHODS
+from itemfair.detection.methods import METHODS, find_method
 
 ROOT = Path(__file__).resolve().parents[1]
 MANUAL = sorted((ROOT / "docs").glob("*.md"))
 README = ROOT / "README.md"
+RELEASE = "54bbb3a"
 REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
 FENCE = re.compile(r"^ *```(.*?)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 SERVES_OR_TAKES_MINUTES = {"app", "--scheduler", "replicate", "simulate", "validate"}
+# The docstring of dif is the reference for these.
+OWN_OPTIONS = {option for name in METHODS for option in find_method(name).options}
 COMMAND_NAMES = [name for name in app if not name.startswith("-")]
 
 
@@ -113,6 +117,24 @@ def test_the_examples_run(page, follow):
     follow(page.read_text(encoding="utf-8"))
 
 
+def test_the_examples_of_the_released_manual_still_run(follow):
+    """Those that today's manual still has are run above."""
+
+    def git(*arguments):
+        return subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, encoding="utf-8")
+
+    if not shutil.which("git") or not (
+        names := git("ls-tree", "--name-only", RELEASE, "docs/").stdout
+    ):
+        pytest.skip("the release is not in this checkout's history")
+    for name in names.split():
+        if name.endswith(".md"):
+            released = git("show", f"{RELEASE}:{name}").stdout
+            today = (ROOT / name).read_text(encoding="utf-8") if (ROOT / name).exists() else ""
+            if not set(FENCE.findall(released)) <= set(FENCE.findall(today)):
+                follow("\n".join(each[0] for each in FENCE.finditer(released) if each[1] != "text"))
+
+
 def test_the_python_of_the_readme_runs(follow):
     """CI runs the README's shell commands, which install."""
     fences = FENCE.finditer(README.read_text(encoding="utf-8"))
@@ -151,7 +173,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [README, *MANUAL], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *MANUAL], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     broken = []
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
@@ -186,7 +208,7 @@ def test_the_reference_has_every_public_name_and_command():
 @pytest.mark.parametrize(
     "function",
     [
-        *filter(inspect.isfunction, map(itemfair.__getattr__, itemfair._HOMES)),
+        *filter(inspect.isfunction, (getattr(itemfair, name) for name in itemfair.__all__)),
         itemfair.DifResult.save,
     ],
     ids=lambda function: function.__name__,
@@ -197,7 +219,7 @@ def test_the_reference_has_every_option_of_a_function(function):
         if parameter.kind is parameter.VAR_KEYWORD:
             for keywords in get_args(parameter.annotation):
                 assert set(get_type_hints(keywords)) <= set(listed)
-        elif name != "self":
+        elif name != "self" and not (function is itemfair.dif and name in OWN_OPTIONS):
             assert name in listed
             assert listed[name] in ("", repr(parameter.default).replace("'", '"'))
 
@@ -208,7 +230,16 @@ def test_the_reference_has_every_option_of_a_command(name, capsys, monkeypatch):
     assert main([name, "--help"]) == 0
     flags = set(re.findall(r"^│[ *]+(?:[A-Z]+ )?(--[\w-]+)", capsys.readouterr().out, re.MULTILINE))
     assert flags
-    assert flags <= set(documented(name))
+    own = {"--" + option.replace("_", "-") for option in OWN_OPTIONS if name == "dif"}
+    assert flags - own <= set(documented(name))
+
+
+def test_the_reference_has_every_code_of_a_notice():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    codes = set(re.findall(r'\b(?:info|warning)\(\s*"(\w+)"', source))
+    listed = set(re.findall(r"`(\w+)`", section("Notices").split("| From |")[1]))
+    assert codes - listed == set()
+    assert [code for code in listed if f'"{code}"' not in source] == []
 
 
 def test_every_method_has_a_row():

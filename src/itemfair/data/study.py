@@ -188,7 +188,26 @@ class Study(_ReadOnlyArrays):
         return shared
 
     def column(self, name: str, option: str = "name") -> pl.Series:
-        """A source column that is not an item, for this study's people. A blank is null."""
+        """A source column that is not an item, for this study's people.
+
+        Parameters
+        ----------
+        name : str
+            The column.
+        option : str, default "name"
+            The option that an error should name.
+
+        Returns
+        -------
+        polars.Series
+            A blank is null.
+
+        Examples
+        --------
+        >>> import itemfair
+        >>> itemfair.simulate(n_reference=3, n_focal=2, seed=1).column("group").sort().to_list()
+        ['focal', 'focal', 'reference', 'reference', 'reference']
+        """
         columns = self.source.columns
         name = select_one(option, name, [*columns.columns, *self.items])
         if name in self.items:
@@ -198,7 +217,26 @@ class Study(_ReadOnlyArrays):
         return columns[name].gather(self.rows)
 
     def comparison(self, focal: object) -> "Study":
-        """The study of the reference group and one focal group, with the same item scoring."""
+        """The study of the reference group and one focal group, with the same item scoring.
+
+        Parameters
+        ----------
+        focal : label
+            One of the focal groups.
+
+        Returns
+        -------
+        Study
+
+        Examples
+        --------
+        >>> import polars as pl
+        >>> import itemfair
+        >>> frame = pl.DataFrame({"site": list("ABCABC"), "Q1": [0, 1] * 3, "Q2": [1, 1, 0] * 2})
+        >>> study = itemfair.load(frame, items="Q*", group="site", reference="A", focal="B,C")
+        >>> study.comparison("C").labels
+        ('A', 'C')
+        """
         label = str(focal)
         if label not in self.labels[1:]:
             raise wrong_value("focal", label, f"Choose from: {', '.join(self.labels[1:])}.")

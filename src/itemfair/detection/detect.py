@@ -73,6 +73,9 @@ def detect(
         settings["anchors"] = _names(study.items, fixed)
     if scheme != "none":
         settings |= {"min_anchors": min_anchors, "max_rounds": options.max_rounds}
+    # What a method does not report as resolved is still needed to repeat the run.
+    own = (option for option in method.options if option not in procedure.settings)
+    settings |= {option: given[option] for option in own if given.get(option) is not None}
     bundles = None
     if given.get("bundles") is not None:
         members = settings["bundles"] = bundle_members(study, options.bundles)
@@ -84,7 +87,7 @@ def detect(
     comparison = DifComparison(
         study=StudySummary.of(study),
         method=method,
-        settings=settings | dict(procedure.settings),
+        settings={**settings, **procedure.settings},
         table=table,
         history=history_table(study.items, outcome),
         bundles=bundles,

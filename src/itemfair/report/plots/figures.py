@@ -82,7 +82,7 @@ class Canvas:
 
     def used(self, n_panels: int) -> list[Axes]:
         for axes in self.axes[n_panels:]:
-            axes.set_visible(False)
+            axes.remove()
         return self.axes[:n_panels]
 
     def finish(
