@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
-from itemfair.messages import Mention, Spelling, in_python, message, opt, worded
+from itemfair.messages import Mention, Spelling, in_python, message, worded
+from itemfair.messages import opt as opt
 
 
 class ItemfairError(Exception):

@@ -5,23 +5,13 @@ command line, the app's fields, specifications and the command that repeats a ru
 """
 
 import os
+import typing
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, wraps
 from inspect import signature
 from types import UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    ParamSpec,
-    TypeVar,
-    Union,
-    Unpack,
-    get_args,
-    get_origin,
-    is_typeddict,
-)
+from typing import Annotated, Any, Literal, Union, Unpack, get_args, get_origin
 
 from itemfair.errors import InputError
 
@@ -37,8 +27,8 @@ EXECUTION = "Where to run"
 PLAIN_TYPES = (bool, int, float, str, list, dict)
 _SUBJECTS = ("self", "source", "study", "folder")
 """Parameters for what a call acts on, which every interface takes in its own way."""
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
+_P = typing.ParamSpec("_P")
+_R = typing.TypeVar("_R")
 
 
 @dataclass(frozen=True)
@@ -60,15 +50,15 @@ class Option:
     help: str = field(default="", repr=False)
 
 
-Options = dict[str, Option]
+OptionTable = dict[str, Option]
 
 
 @cache
-def options_of(*declarations: Any) -> Options:
+def options_of(*declarations: Any) -> OptionTable:
     """The options of functions or typed dictionaries. A required one has `Parameter.empty`."""
     found: dict[str, Option] = {}
     for declaration in declarations:
-        if is_typeddict(declaration):
+        if typing.is_typeddict(declaration):
             found |= {n: _option(n, hint) for n, hint in declaration.__annotations__.items()}
             continue
         for name, parameter in signature(declaration).parameters.items():
@@ -79,7 +69,7 @@ def options_of(*declarations: Any) -> Options:
     return found
 
 
-def described(*functions: Any) -> Options:
+def described(*functions: Any) -> OptionTable:
     """The options with their help: the first paragraph of their entry in a numpydoc docstring."""
     from docstring_parser import numpydoc
 

@@ -203,7 +203,7 @@ def test_no_item_of_a_large_sparse_pool_takes_over_the_link(shared):
         categorical="BSDGEDUP",
         replicates="timss",
     )
-    tests = latent.attribute(study, itemfair.match(study).design, Request()).bias_tests
+    tests = latent.attribute(study, itemfair.match(study).design, Request()).detection.tests
     assert np.abs(tests.comparison.uniform_contrasts[:, :201] - np.eye(201)).max() < 0.1
     result = itemfair.analyze(study)
     assert abs(result.test_level.bias.estimate) < 3 * result.test_level.bias.se

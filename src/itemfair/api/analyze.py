@@ -3,14 +3,7 @@
 from typing import Annotated, Literal, Unpack
 
 import itemfair
-from itemfair.api.comparing import (
-    LEVEL,
-    Adjust,
-    Anchors,
-    ItemBundles,
-    check_study,
-    for_each_focal_group,
-)
+from itemfair.api import comparing
 from itemfair.matching.options import BalanceOptions
 from itemfair.options import BALANCING, TESTING, Option, public
 
@@ -24,11 +17,11 @@ def analyze(
     procedure: Annotated[
         Literal["latent", "wu2017"], Option(BALANCING, choices=_PROCEDURES)
     ] = "latent",
-    alpha: Annotated[float, LEVEL] = 0.05,
-    adjust: Adjust = None,
-    anchors: Anchors = None,
+    alpha: Annotated[float, comparing.LEVEL] = 0.05,
+    adjust: comparing.Adjust = None,
+    anchors: comparing.Anchors = None,
     cut_score: Annotated[float | None, Option(TESTING, "Pass mark")] = None,
-    bundles: ItemBundles = None,
+    bundles: comparing.ItemBundles = None,
     **balance: Unpack[BalanceOptions],
 ) -> "itemfair.AnalysisResult":
     """Balance the groups, test each item for bias, and test the unbiased ones for impact.
@@ -88,13 +81,11 @@ def analyze(
     from itemfair.results.study import StudySummary
     from itemfair.results.tables import omnibus
 
-    check_study("analyze", study)
+    comparing.check_study("analyze", study)
     members = None if bundles is None else bundle_members(study, bundles)
     request = Request(procedure, anchors, adjust, alpha, cut_score, members)
-    found = for_each_focal_group(study, lambda pair: attribute(pair, request, balance))
+    found = comparing.for_each_focal_group(study, lambda pair: attribute(pair, request, balance))
     comparisons = tuple(comparison for comparison, _ in found)
     matchings = {matching.study.focal: matching for _, matching in found}
-    over_groups = omnibus(comparisons, {})
-    return itemfair.AnalysisResult(
-        comparisons, StudySummary.of(study), over_groups, study, matchings=matchings
-    )
+    data, over_groups = StudySummary.of(study), omnibus(comparisons, {})
+    return itemfair.AnalysisResult(comparisons, data, over_groups, study, matchings=matchings)

@@ -23,7 +23,7 @@ from itemfair.irt.summary import item_columns, parameter_names, repeated_items
 from itemfair.messages import Spelling, opt
 from itemfair.options import public
 from itemfair.report.blocks import Block
-from itemfair.report.text.phrases import frame_grid
+from itemfair.report.text.numbers import frame_grid
 from itemfair.threads import one_thread
 
 if TYPE_CHECKING:

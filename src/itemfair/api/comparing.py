@@ -12,10 +12,8 @@ T = TypeVar("T")
 
 _ADJUSTMENTS = {"bh": "Benjamini-Hochberg", "holm": "Holm", "none": "Not at all"}
 Anchors = Annotated[Names | None, Option(TESTING, kind="items")]
-Adjust = Annotated[
-    Literal["bh", "holm", "none"] | None,
-    Option(TESTING, "Adjust for many items", choices=_ADJUSTMENTS),
-]
+_ADJUST = Option(TESTING, "Adjust for many items", choices=_ADJUSTMENTS)
+Adjust = Annotated[Literal["bh", "holm", "none"] | None, _ADJUST]
 ItemBundles = Annotated[Bundles | None, Option(TESTING, "Bundles of items", "lines")]
 LEVEL = Option(TESTING, "Significance level")
 

@@ -3,18 +3,10 @@
 from typing import Annotated, Literal
 
 import itemfair
-from itemfair.api.comparing import (
-    LEVEL,
-    Adjust,
-    Anchors,
-    ItemBundles,
-    check_study,
-    for_each_focal_group,
-)
+from itemfair.api import comparing
 from itemfair.data.names import Names, entries
 from itemfair.detection.methods import DEFAULT_METHOD, METHODS, find_method
-from itemfair.errors import choose
-from itemfair.messages import opt
+from itemfair.errors import choose, opt
 from itemfair.options import TESTING, Option, public
 
 Scheme = Literal[
@@ -28,9 +20,9 @@ def dif(
     study: "itemfair.Study",
     *,
     method: Names = DEFAULT_METHOD,
-    alpha: Annotated[float | None, LEVEL] = None,
-    adjust: Adjust = None,
-    anchors: Anchors = None,
+    alpha: Annotated[float | None, comparing.LEVEL] = None,
+    adjust: comparing.Adjust = None,
+    anchors: comparing.Anchors = None,
     purify: Annotated[Scheme | None, Option(TESTING, "Purification")] = None,
     min_anchors: Annotated[int | None, Option(TESTING, "Fewest anchors")] = None,
     max_rounds: Annotated[int | None, Option(TESTING, "Most rounds")] = None,
@@ -41,7 +33,7 @@ def dif(
     link: Literal["mean-sigma", "mean-mean", "haebara", "stocking-lord", "robust"] | None = None,
     model: Literal["rasch", "2pl", "3pl", "graded", "gpcm"] | None = None,
     seed: int | None = None,
-    bundles: ItemBundles = None,
+    bundles: comparing.ItemBundles = None,
 ) -> "itemfair.DifResult":
     """Test every item for differential item functioning.
 
@@ -115,7 +107,7 @@ def dif(
     from itemfair.results.study import StudySummary
     from itemfair.results.tables import omnibus
 
-    check_study("dif", study)
+    comparing.check_study("dif", study)
     typed = ",".join(map(str, entries(method))).split(",")
     methods = {name: find_method(name) for name in (choose("method", n, METHODS) for n in typed)}
     # An option that no method takes stays in, so that it is refused.
@@ -130,12 +122,13 @@ def dif(
             require(pair, opt("method", name), each.supports)
         return [run(name, pair) for name in methods]
 
-    comparisons = tuple(each for pair in for_each_focal_group(study, compare) for each in pair)
+    comparisons = tuple(
+        each for pair in comparing.for_each_focal_group(study, compare) for each in pair
+    )
     joint = {
         name: run(name, study).table.drop("favours")
         for name, each in methods.items()
         if len(study.labels) > 2 and Feature.SEVERAL_FOCAL_GROUPS in each.supports
     }
-    return itemfair.DifResult(
-        comparisons, StudySummary.of(study), omnibus(comparisons, joint), study
-    )
+    data = StudySummary.of(study)
+    return itemfair.DifResult(comparisons, data, omnibus(comparisons, joint), study)

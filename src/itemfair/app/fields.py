@@ -4,8 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-import itemfair
+from itemfair import analyze, dif, load, match
 from itemfair import options as topics
+from itemfair.api.results.saving import Saving
 from itemfair.detection.methods import DEFAULT_METHOD, METHODS, find_method
 from itemfair.errors import InputError
 from itemfair.matching.options import METHODS as BALANCINGS
@@ -14,9 +15,7 @@ from itemfair.options import Option, described, options_of
 
 PRESETS = {"timss": "TIMSS or PIRLS", "pisa": "PISA"}
 
-_DECLARED = described(
-    itemfair.load, itemfair.match, itemfair.dif, itemfair.analyze, itemfair.DifResult.save
-)
+_DECLARED = described(load, match, dif, analyze, Saving.save)
 _VERBS = {
     "analyze": "Which items are biased, once the groups' backgrounds are balanced",
     "dif": "Only which items show DIF (needs no covariates)",
@@ -61,22 +60,19 @@ FIELDS = {
     if name != "report"
 } | {field.name: field for field in _OWN}
 ITEM_TEXT = FIELDS["item_text"]
-READING, GROUPS, SCORING, SAMPLING, BALANCING, TESTING = (
-    [field for field in FIELDS.values() if field.topic == topic]
-    for topic in (
-        topics.FILES,
-        topics.ROLES,
-        topics.SCORING,
-        topics.DESIGN,
-        topics.BALANCING,
-        topics.TESTING,
-    )
-)
+
+
+def _about(topic: str) -> list[Option]:
+    return [field for field in FIELDS.values() if field.topic == topic]
+
+
+READING, GROUPS, SCORING = map(_about, (topics.FILES, topics.ROLES, topics.SCORING))
+SAMPLING, BALANCING, TESTING = map(_about, (topics.DESIGN, topics.BALANCING, topics.TESTING))
 AMONG = {name: "items" for name, option in _DECLARED.items() if option.kind == "items"}
 AMONG["categorical"] = "covariates"
 """The fields that choose among the columns chosen in another."""
 
-_BY_VERB = {verb: options_of(getattr(itemfair, verb)) for verb in _VERBS}
+_BY_VERB = {"analyze": options_of(analyze), "dif": options_of(dif)}
 _TAKERS: dict[str, Any] = {
     "balance": {name: taken for name, (_, taken) in BALANCINGS.items()},
     "method": {name: find_method(name).options for name in METHODS},

@@ -108,9 +108,8 @@ def open_file(reading: Reading, say: Say) -> Opened:
 def check(setup: Setup, say: Say) -> Checked:
     study = _load(setup, say)
     pairs = map(study.comparison, study.labels[1:]) if setup.verb == "analyze" else ()
-    return Checked(
-        sentences(study.notices, as_label), [_balance(pair, setup.balancing, say) for pair in pairs]
-    )
+    balances = [_balance(pair, setup.balancing, say) for pair in pairs]
+    return Checked(sentences(study.notices, as_label), balances)
 
 
 def run(request: Submission, folder: Path, say: Say) -> Finished:

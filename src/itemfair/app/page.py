@@ -155,9 +155,7 @@ def _control(field: Option) -> Any:
         case "flag":
             return ui.input_checkbox(name, label)
         case "choice" | "column":
-            return ui.input_select(
-                name, label, choices or [""], selected=field.default if choices else ""
-            )
+            return ui.input_select(name, label, choices or [""], selected=field.default or "")
         case "columns":
             options: Any = {"placeholder": "Click, or type to search"}
             return ui.input_selectize(name, label, [], multiple=True, options=options)

@@ -6,16 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from htmltools import Tag, TagChild, TagList, tags
 
+from itemfair.app import jobs
 from itemfair.app.fields import PRESETS, as_label
-from itemfair.app.jobs import (
-    ARCHIVE,
-    DEMO_FILE,
-    SPECIFICATION,
-    BalanceCheck,
-    Checked,
-    Finished,
-    Reading,
-)
 from itemfair.data.names import counted, people
 from itemfair.data.reading.preview import ColumnPreview, Preview
 from itemfair.messages import sentences
@@ -25,15 +17,15 @@ from itemfair.report.plots.figures import short
 from itemfair.simulation.demo import SIMULATED
 
 _MAIN_FILES = {
-    ARCHIVE: "Everything (zip)",
+    jobs.ARCHIVE: "Everything (zip)",
     DOCUMENTS["html"]: "Report",
     DOCUMENTS["xlsx"]: "Excel workbook",
     DOCUMENTS["docx"]: "Word tables",
-    DEMO_FILE: "The simulated data",
+    jobs.DEMO_FILE: "The simulated data",
 }
 
 
-def preview(reading: Reading, found: Preview) -> TagList:
+def preview(reading: jobs.Reading, found: Preview) -> TagList:
     size = f"{people(found.n_people)} and {counted(len(found.columns), 'column')}"
     notices = [*found.notices, *[SIMULATED] * reading.is_demo]
     notes = [f"{reading.file.name} has {size}.", *sentences(notices, as_label)]
@@ -72,12 +64,12 @@ def design_hint(preset: str) -> Tag:
     )
 
 
-def checked(found: Checked) -> TagList:
+def checked(found: jobs.Checked) -> TagList:
     check = tags.ul(*map(tags.li, found.check))
     return TagList(tags.h3("Data check"), check, *map(_balance, found.balances))
 
 
-def _balance(balance: BalanceCheck) -> TagList:
+def _balance(balance: jobs.BalanceCheck) -> TagList:
     section = balance.section
     figures = [
         tags.figure(
@@ -103,14 +95,16 @@ def _balance(balance: BalanceCheck) -> TagList:
     )
 
 
-def results(found: Finished, address: Callable[[str], str]) -> TagList:
+def results(found: jobs.Finished, address: Callable[[str], str]) -> TagList:
     """`address` gives the address of a file."""
 
     def download(name: str, label: str, look: str | None = None) -> Tag:
         return tags.a(label, href=address(name), download=name, class_=look)
 
     main = [
-        download(name, label, "btn btn-primary" if name == ARCHIVE else "btn btn-outline-primary")
+        download(
+            name, label, "btn btn-primary" if name == jobs.ARCHIVE else "btn btn-outline-primary"
+        )
         for name, label in _MAIN_FILES.items()
         if name in found.files and not (found.overview and name == DOCUMENTS["html"])
     ]
@@ -131,8 +125,8 @@ def results(found: Finished, address: Callable[[str], str]) -> TagList:
             found.command and _code("command", "Copy the command", found.command),
             _code("python", "Copy the Python", found.python),
             tags.p(
-                download(SPECIFICATION, "Download the saved specification"),
-                f", and repeat the analysis with: itemfair run {SPECIFICATION}",
+                download(jobs.SPECIFICATION, "Download the saved specification"),
+                f", and repeat the analysis with: itemfair run {jobs.SPECIFICATION}",
                 class_="mt-3",
             ),
         ),

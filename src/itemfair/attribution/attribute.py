@@ -10,10 +10,9 @@ from itemfair.attribution.verdicts import summary_table, verdict_table
 from itemfair.data.checks.features import require
 from itemfair.data.study import Study
 from itemfair.detection.profiles import item_figures
-from itemfair.errors import choose
+from itemfair.errors import choose, opt
 from itemfair.matching.design import Matching, balance_groups
 from itemfair.matching.options import BalanceOptions
-from itemfair.messages import opt
 from itemfair.results.comparison import BIASED, BiasComparison
 from itemfair.results.study import StudySummary
 from itemfair.stats.pvalues import ADJUSTMENTS, check_alpha
@@ -32,12 +31,9 @@ def balance_for(procedure: str, study: Study, balance: BalanceOptions) -> Matchi
 def attribute(
     study: Study, request: Request, balancing: BalanceOptions
 ) -> tuple[BiasComparison, Matching]:
-    procedure, alpha = (
-        choose("procedure", request.procedure, PROCEDURES),
-        check_alpha(request.alpha),
-    )
+    procedure = choose("procedure", request.procedure, PROCEDURES)
     adjust = PROCEDURES[procedure] if request.adjust is None else request.adjust
-    adjust = choose("adjust", adjust, ADJUSTMENTS)
+    adjust, alpha = choose("adjust", adjust, ADJUSTMENTS), check_alpha(request.alpha)
     module = import_module(f"itemfair.attribution.{procedure}")
     require(study, opt("procedure", procedure), module.SUPPORTS)
 
@@ -53,19 +49,20 @@ def attribute(
     anchors = tuple(compress(study.items, found.anchors))
     fixed = None if request.anchors is None else anchors
     resolved = replace(request, procedure=procedure, adjust=adjust, anchors=fixed)
-    weights = matching.overlap_weights
+    tested, tests = found.detection or (None, None)
+    model = {} if tested is None else {"model": tested.settings.get("model")}
     comparison = BiasComparison(
         study=StudySummary.of(study),
         method=module.METHOD,
-        settings={**asdict(resolved), **balance.settings, **found.settings},
+        settings={**asdict(resolved), **balance.settings, **model},
         table=table,
-        history=found.history,
+        history=tested and tested.history,
         bundles=bundles,
         anchors=anchors,
-        anchors_in_doubt=found.anchors_in_doubt,
+        anchors_in_doubt=tested is not None and tested.anchors_in_doubt,
         remarks=(*balance.notices, *found.remarks),
         notices=notices,
-        make_figures=partial(item_figures, study, found.curves, found.bias_tests, weights),
+        make_figures=partial(item_figures, study, found.curves, tests, matching.overlap_weights),
         balance=balance,
         summary=summary_table(study, table),
         test_level=test_level,

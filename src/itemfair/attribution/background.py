@@ -43,12 +43,8 @@ def background_indices(
         if blocks is not None and blocks.max() < min(room, _MOST_BLOCKS):
             covariates.append(_as_covariate(f"{name}=", blocks))
     n_numeric = sum(each.levels is None for each in covariates)
-    terms = model_terms(
-        covariates,
-        study.n_people,
-        squares=options["squares"] or 2 * n_numeric < room,
-        interactions=options["interactions"],
-    ).matrix
+    squares, crossed = options["squares"] or 2 * n_numeric < room, options["interactions"]
+    terms = model_terms(covariates, study.n_people, squares=squares, interactions=crossed).matrix
 
     shares = weights / weights.sum()
     group, proxy = study.is_focal - shares @ study.is_focal, proxy - shares @ proxy

@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import polars as pl
-
 from itemfair.arrays import Floats, Mask
-from itemfair.detection.method import Curves, ItemTests
+from itemfair.detection.detect import Detection
+from itemfair.detection.method import Curves
 from itemfair.messages import Notice
 from itemfair.results.test_level import TestLevel
 
@@ -48,17 +47,17 @@ class FourSteps:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Findings:
-    """Everything that a procedure found. `test_level` needs to know which items are biased."""
+    """Everything that a procedure found. `test_level` needs to know which items are biased.
+
+    `detection` is the test of bias, if that chose its own anchors.
+    """
 
     items: FourSteps
     anchors: Mask
     curves: Curves
     bundles: FourSteps | None = None
     remarks: Sequence[Notice] = ()
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    anchors_in_doubt: bool = False
-    history: pl.DataFrame | None = None
-    bias_tests: ItemTests | None = None
+    detection: Detection | None = None
     test_level: Callable[[Mask], TestLevel] | None = None
 
 

@@ -62,7 +62,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
 
     design = wald.Balanced(weights, indices, balanced.contributions, dif)
     method = replace(wald.METHOD, prepare=partial(wald.prepare, balanced=design))
-    detection, bias = detect(study, "latent", options, method)
+    tested, bias = detection = detect(study, "latent", options, method)
     assert isinstance(bias, wald.LatentTests)
 
     def test_level(biased: Mask) -> TestLevel:
@@ -74,18 +74,15 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
             compare_bundles(study, t, request.bundles, request.selected_at) for t in (dif, bias)
         )
         bundles = _of_bundles(*steps, raw=raw, balanced=balanced)
-    anchors = np.isin(study.items, detection.anchors)
+    anchors = np.isin(study.items, tested.anchors)
     items = _of_items(study, dif, bias, raw, balanced, request.alpha)
     return Findings(
         items=replace(items, columns={"anchor": anchors, **items.columns}),
         bundles=bundles,
         anchors=anchors,
         curves=bias.curves,
-        remarks=detection.remarks,
-        settings={"model": detection.settings.get("model")},
-        anchors_in_doubt=detection.anchors_in_doubt,
-        history=detection.history,
-        bias_tests=bias,
+        remarks=tested.remarks,
+        detection=detection,
         test_level=None if bias.linker is None else test_level,
     )
 

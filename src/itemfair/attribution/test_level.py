@@ -9,9 +9,8 @@ from itemfair.attribution.request import Request
 from itemfair.data.study import Study
 from itemfair.detection.latent.wald import LatentTests, sum_effects
 from itemfair.detection.observed.counts import total_scores
-from itemfair.errors import InputError
+from itemfair.errors import InputError, opt
 from itemfair.irt.latent.effects import Effects
-from itemfair.messages import opt
 from itemfair.results.test_level import Estimate, PassRates, TestLevel
 from itemfair.stats.gaps import MeanGaps
 from itemfair.stats.pvalues import critical_value

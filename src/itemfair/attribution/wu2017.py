@@ -20,9 +20,8 @@ from itemfair.data.study import Study
 from itemfair.detection.observed.inflation import expected_inflation
 from itemfair.detection.observed.procedure import item_obstacle
 from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
-from itemfair.errors import InputError
+from itemfair.errors import InputError, opt
 from itemfair.matching.design import Matching
-from itemfair.messages import opt
 from itemfair.results.comparison import MethodDescription
 from itemfair.stats.conditional import fit_conditional, informative_answers
 from itemfair.stats.logistic import fit_logistic

@@ -187,9 +187,8 @@ def _combine(batch: _Batch, failures: list[Failure]) -> BatchResult:
             continue
         record, folder = records[labels], f"{BatchResult.SUBFOLDER}/{batch.folder_of(labels).name}"
         page = DOCUMENTS["html"] if DOCUMENTS["html"] in record["files"] else "items.csv"
-        rows.append(
-            named(labels) | record["facts"] | {"folder": folder, "opens": f"{folder}/{page}"}
-        )
+        places = {"folder": folder, "opens": f"{folder}/{page}"}
+        rows.append(named(labels) | record["facts"] | places)
     labelled = [
         table.select(*(pl.lit(v, pl.String).alias(k) for k, v in named(labels).items()), pl.all())
         for labels, table in tables.items()

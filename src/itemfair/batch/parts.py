@@ -79,9 +79,7 @@ def _merge(spec: AnalysesSpec, file: Values, comparison: Values) -> tuple[str, V
     filters = [each["where"] for each in (spec.load, file, comparison) if each.get("where")]
     if len(filters) > 1:
         if not all(isinstance(each, str) for each in filters):
-            raise InputError(
-                f"{opt('where')} is set in two places.", 'Write it as text: "grade = 8".'
-            )
+            raise InputError(f"{opt('where')} is set in two places.", 'Write text: "grade = 8".')
         options["where"] = " and ".join(filters)
     if "group" not in options:
         raise InputError(

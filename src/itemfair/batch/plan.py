@@ -14,9 +14,8 @@ from itemfair.batch.options import check_options, without
 from itemfair.batch.spec import design_cells
 from itemfair.batch.study import measure_cells, try_out
 from itemfair.detection.methods import METHODS
-from itemfair.errors import InputError, check_count, choose, wrong_value
+from itemfair.errors import InputError, check_count, choose, opt, wrong_value
 from itemfair.execution import Execution, ExecutionKeywords, Failure
-from itemfair.messages import opt
 from itemfair.options import Option, options_of, public
 from itemfair.simulation.planning import Trial, search
 

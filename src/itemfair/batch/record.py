@@ -11,8 +11,7 @@ import tomli_w
 from itemfair.api.results.item_result import ItemResult
 from itemfair.batch.spec import FORMAT, read_spec, with_paths
 from itemfair.data.source import ARRAY, FRAME, as_json
-from itemfair.errors import InputError, wrong_value
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt, wrong_value
 from itemfair.options import public
 from itemfair.results.tables import along
 
@@ -121,9 +120,7 @@ def save_spec(source: Any, path: str | os.PathLike[str], **save: Any) -> Path:
     format = 1
     """
     if save and isinstance(source, Mapping):
-        raise InputError(
-            f"{', '.join(save)} came beside a dictionary.", "Put it in there, under save."
-        )
+        raise InputError(f"{', '.join(save)} came beside a dictionary.", "Put it under its save.")
     target = check_spec_path(path)
     content = source if isinstance(source, Mapping) else result_spec(source, **save)
     text = spec_text(content, target.parent)

@@ -9,7 +9,7 @@ from itemfair.api.results.simulation import SimulationResult, TaskResult
 from itemfair.batch.analyses import run_analyses
 from itemfair.batch.spec import AnalysesSpec, CallSpec, Spec, StudySpec, read_spec
 from itemfair.batch.study import run_study
-from itemfair.execution import Execution, ExecutionKeywords, Progress
+from itemfair.execution import Execution, Progress
 from itemfair.options import EXECUTION, Option, public
 from itemfair.storage.folder import check_folder
 
@@ -56,17 +56,15 @@ def run(
     """
     spec = read_spec(spec)
     folder = spec.folder(out)
-    execution = ExecutionKeywords(
-        workers=workers, scheduler=scheduler, checkpoint=folder, progress=progress
-    )
+    execution = Execution(workers, scheduler, folder, progress)
     if isinstance(spec, AnalysesSpec):
-        return run_analyses(spec, folder, Execution(**execution))
+        return run_analyses(spec, folder, execution)
     if isinstance(spec, StudySpec):
         check_folder(folder, SimulationResult.FILES)
-        result: TaskResult = run_study(spec, Execution(**execution))
+        result: TaskResult = run_study(spec, execution)
     else:
         assert isinstance(spec, CallSpec)
         check_folder(folder, spec.function.__annotations__["return"].FILES)
-        result = spec.function(**spec.options, **execution)
+        result = spec.function(**spec.options, **vars(execution))
     result.save(folder)
     return result

@@ -7,16 +7,7 @@ from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PrivateAttr,
-    ValidationError,
-    model_validator,
-)
+import pydantic
 
 import itemfair
 from itemfair.api.load import load
@@ -24,10 +15,9 @@ from itemfair.api.results.item_result import ItemResult
 from itemfair.batch.methods import VERBS, Analysis, name_methods
 from itemfair.batch.options import check_options, unknown_key, without
 from itemfair.data.scoring.key import key_file
-from itemfair.errors import InputError, choose
+from itemfair.errors import InputError, choose, opt
 from itemfair.execution import ExecutionKeywords
-from itemfair.messages import opt
-from itemfair.options import FILES, Option, Options, options_of
+from itemfair.options import FILES, Option, OptionTable, options_of
 from itemfair.simulation.crossed import cross
 from itemfair.simulation.design import simulate
 
@@ -44,7 +34,7 @@ _FILES = ["path", *(k for k, v in options_of(load, ItemResult.save).items() if v
 
 Values = dict[str, Any]
 T = TypeVar("T")
-Several = Annotated[list[T], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+Several = Annotated[list[T], pydantic.BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 
 
 def design_cells(design: Mapping[str, Any]) -> list[Values]:
@@ -55,15 +45,15 @@ def design_cells(design: Mapping[str, Any]) -> list[Values]:
     return cells
 
 
-def _checked(check: Callable[[Values], object]) -> AfterValidator:
+def _checked(check: Callable[[Values], object]) -> pydantic.AfterValidator:
     def validate(options: Values) -> Values:
         check(options)
         return options
 
-    return AfterValidator(validate)
+    return pydantic.AfterValidator(validate)
 
 
-def _takes(known: Options) -> AfterValidator:
+def _takes(known: OptionTable) -> pydantic.AfterValidator:
     return _checked(lambda options: check_options(options, known))
 
 
@@ -76,9 +66,7 @@ def _check_file(options: Values) -> None:
 def _check_comparison(options: Values) -> None:
     check_options(options, _NAME | _LOAD)
     if reading := [name for name in READING if name in options]:
-        raise InputError(
-            f"{reading[0]} says how to read a file.", "Move it to [load] or to the file."
-        )
+        raise InputError(f"{reading[0]} says how to read a file.", "Move it to [load] or the file.")
 
 
 def _variants(options: Values) -> list[Values]:
@@ -87,7 +75,7 @@ def _variants(options: Values) -> list[Values]:
     return [options | chosen for chosen in cross(listed)]
 
 
-def _each_takes(verb: str) -> AfterValidator:
+def _each_takes(verb: str) -> pydantic.AfterValidator:
     def check(options: Values) -> None:
         for each in _variants(options):
             check_options(each, _NAME | options_of(VERBS[verb]))
@@ -95,16 +83,16 @@ def _each_takes(verb: str) -> AfterValidator:
     return _checked(check)
 
 
-class Spec(BaseModel):
+class Spec(pydantic.BaseModel):
     """What every specification has. Paths in it are relative to the folder that holds it."""
 
-    model_config = ConfigDict(extra="forbid", strict=True)
+    model_config = pydantic.ConfigDict(extra="forbid", strict=True)
 
     format: int
     command: str
     out: str | None = None
 
-    _path: Path | None = PrivateAttr(None)
+    _path: Path | None = pydantic.PrivateAttr(None)
 
     def locate(self, name: str | os.PathLike[str]) -> Path:
         return (self._path.parent if self._path else Path()) / Path(name).expanduser()
@@ -128,7 +116,7 @@ class _WithMethods(Spec):
     def methods(self) -> list[Analysis]:
         return name_methods(self.calls())
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _has_methods(self) -> Self:
         if not self.methods:
             raise InputError(
@@ -140,7 +128,7 @@ class _WithMethods(Spec):
 
 _File = Annotated[
     Values,
-    BeforeValidator(lambda v: {"path": v} if isinstance(v, str) else v),
+    pydantic.BeforeValidator(lambda v: {"path": v} if isinstance(v, str) else v),
     _checked(_check_file),
 ]
 
@@ -148,7 +136,7 @@ _File = Annotated[
 class AnalysesSpec(_WithMethods):
     """Every file, value of `by`, comparison and analysis, crossed."""
 
-    files: Annotated[Several[_File], Field(min_length=1)]
+    files: Annotated[Several[_File], pydantic.Field(min_length=1)]
     by: str | None = None
     load: Annotated[Values, _takes(_LOAD)] = {}
     comparisons: Several[Annotated[Values, _checked(_check_comparison)]] = []
@@ -160,8 +148,8 @@ class AnalysesSpec(_WithMethods):
 class StudySpec(_WithMethods):
     """A simulation study: the lists of `design` are crossed with each other and `conditions`."""
 
-    replications: Annotated[int, Field(ge=2, le=1_000_000)] = 1000
-    seed: Annotated[int, Field(ge=0)] = 0
+    replications: Annotated[int, pydantic.Field(ge=2, le=1_000_000)] = 1000
+    seed: Annotated[int, pydantic.Field(ge=0)] = 0
     design: Annotated[Values, _checked(design_cells)] = {}
     conditions: Several[Annotated[Values, _checked(design_cells)]] = []
     analyze: Several[Annotated[Values, _each_takes("analyze")]] = []
@@ -176,7 +164,7 @@ class CallSpec(Spec):
 
     options: Values = {}
 
-    @model_validator(mode="after")
+    @pydantic.model_validator(mode="after")
     def _fits(self) -> Self:
         known = without(options_of(self.function), options_of(ExecutionKeywords))
         try:
@@ -246,7 +234,7 @@ def _validated(content: Mapping[str, Any], name: str) -> Spec:
     model = COMMANDS[command := choose("command", given, COMMANDS)]
     try:
         return model.model_validate({**content, "command": command})
-    except ValidationError as error:
+    except pydantic.ValidationError as error:
         problems = [_describe(problem, model) for problem in error.errors()]
         raise InputError(f"{name}: {' Also, '.join(problems[:5])}", "") from None
 

@@ -11,9 +11,8 @@ from itemfair.api.results.simulation import SimulationResult
 from itemfair.batch.methods import Analysis
 from itemfair.batch.spec import StudySpec, Values, design_cells
 from itemfair.data.names import counted
-from itemfair.errors import InputError
+from itemfair.errors import InputError, opt
 from itemfair.execution import Execution, Failure, run_tasks
-from itemfair.messages import opt
 from itemfair.simulation.crossed import MEASURES, check_size, describe, draw, identify
 from itemfair.simulation.population import SimulatedStudy
 from itemfair.simulation.rates import rates, shares
@@ -26,9 +25,7 @@ _BLOCK = 10
 def run_study(spec: StudySpec, execution: Execution) -> SimulationResult:
     cells, methods = _cells(spec), spec.methods
     if (n_studies := len(cells) * spec.replications) > MAX_STUDIES:
-        raise InputError(
-            f"That is {n_studies:,} simulated studies.", f"Run at most {MAX_STUDIES:,}."
-        )
+        raise InputError(f"That is {n_studies:,} studies.", f"Run at most {MAX_STUDIES:,}.")
     try_out(cells, methods, spec.seed)
     found, failures = measure_cells(cells, methods, range(spec.replications), spec.seed, execution)
     names = dict.fromkeys(name for cell in cells for name in cell)

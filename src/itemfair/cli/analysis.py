@@ -34,17 +34,13 @@ def _command(verb: Callable[..., Any], *shares: Callable[..., Any]) -> Command:
         from itemfair.report.text.phrases import printable
         from itemfair.storage.folder import check_folder
 
-        loading, settings, saving = (
-            {name: given[name] for name in options_of(each)}
-            for each in (itemfair.load, verb, Saving.save)
-        )
+        steps = map(options_of, (itemfair.load, verb, Saving.save))
+        loading, settings, saving = ({name: given[name] for name in each} for each in steps)
         # What could not be saved is refused before the analysis starts.
         formats = choose_formats(**saving)
-        documents = [DOCUMENTS[kind] for kind in formats if kind in DOCUMENTS]
+        files = [DOCUMENTS[kind] for kind in formats if kind in DOCUMENTS]
         if out is not None:
-            check_folder(
-                out, [*get_type_hints(verb)["return"].FILES, *documents], inputs=[str(file)]
-            )
+            check_folder(out, [*get_type_hints(verb)["return"].FILES, *files], inputs=[str(file)])
         elif (saving["formats"], saving["item_text"]) != (None, None):
             raise InputError("--formats and --item-text need a folder.", "Name one with --out.")
         if save_spec is not None:
@@ -62,9 +58,8 @@ def _command(verb: Callable[..., Any], *shares: Callable[..., Any]) -> Command:
             print(printable(f"The report is {saved / DOCUMENTS['html']}"))
         if save_spec is not None:
             saving["report"] = None if saving["report"] else False
-            record.save_spec(
-                record.analysis_spec(verb.__name__, file, loading, settings, saving), save_spec
-            )
+            spec = record.analysis_spec(verb.__name__, file, loading, settings, saving)
+            record.save_spec(spec, save_spec)
 
     return command
 

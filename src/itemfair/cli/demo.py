@@ -35,9 +35,8 @@ def demo(*, out: Path = Path("itemfair-demo"), **given: Any) -> None:
         study = load(
             path, items="Q1:Q25", group=GROUP, focal=LABELS[1], covariates=list(COVARIATES)
         )
-    result = analyze(
-        replace(study, notices=(SIMULATED, *study.notices)), procedure=given["procedure"]
-    )
+    study = replace(study, notices=(SIMULATED, *study.notices))
+    result = analyze(study, procedure=given["procedure"])
     data, reports = result.writers(formats=given["formats"])
     files = {RESPONSES: write_responses, TRUTH: csv_writer(simulated.truth), **data, **reports}
     saved = write_folder(out, files)

@@ -11,7 +11,7 @@ import cyclopts
 
 from itemfair.errors import InputError, ItemfairError
 from itemfair.messages import Mention, as_typed, in_python, opt
-from itemfair.options import Option, Options
+from itemfair.options import Option, OptionTable
 
 Command = Callable[..., int | None]
 
@@ -19,14 +19,12 @@ _REPEATED = ("lines", "pairs")
 _GROUPS: dict[str, cyclopts.Group] = {}
 
 
-def with_flags(options: Options) -> Callable[[Command], Command]:
+def with_flags(options: OptionTable) -> Callable[[Command], Command]:
     """Give a command a flag for each option. It gets them all, set or not, as keywords."""
 
     def decorate(body: Command) -> Command:
         def command(*positional: Any, **keywords: Any) -> int | None:
-            typed = (
-                dict(zip((each.name for each in parameters), positional, strict=False)) | keywords
-            )
+            typed = dict(zip((p.name for p in parameters), positional, strict=False)) | keywords
             try:
                 values = {name: _value(each, typed.get(name)) for name, each in options.items()}
                 return body(*positional[:n_own], **keywords | values)

@@ -10,8 +10,7 @@ from itemfair.api.read import read
 from itemfair.api.results.batch import BatchResult
 from itemfair.api.results.item_result import ItemResult
 from itemfair.cli.flags import with_flags
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 from itemfair.options import described
 from itemfair.report.formats.writers import DOCUMENTS
 from itemfair.report.text.phrases import printable

@@ -37,9 +37,7 @@ def _spec_command(only: str | None = None) -> Command:
         """
         checked = read_spec(spec)
         if only not in (None, checked.command):
-            raise InputError(
-                f"{spec.name} is no simulation study.", "Carry it out with itemfair run."
-            )
+            raise InputError(f"{spec.name} is no simulation study.", "Use itemfair run.")
         return _carry_out(partial(itemfair.run, checked, out=out, **where), checked.folder(out))
 
     return command
@@ -64,9 +62,8 @@ def _call_command(function: Callable[..., Any]) -> Command:
             if out is not None:
                 result.save(out)
             if save_spec is not None:
-                itemfair.save_spec(
-                    call_spec(function.__name__, {k: given[k] for k in own}), save_spec
-                )
+                spec = call_spec(function.__name__, {name: given[name] for name in own})
+                itemfair.save_spec(spec, save_spec)
             return result
 
         if out is not None:

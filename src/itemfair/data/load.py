@@ -59,9 +59,7 @@ def load_study(source: Any, options: Mapping[str, Any]) -> Study:
     @cache
     def read(name: str) -> Column:
         # A group may be called NA.
-        keep = (
-            map(fold, [*entries(given.focal), *entries(given.reference)]) if name == group else ()
-        )
+        keep = map(fold, entries(given.focal) + entries(given.reference)) if name == group else ()
         column = table.column(name, keep).without(declared["missing"].codes(name, is_item=False))
         return as_labels(table, column) if name in units else column
 

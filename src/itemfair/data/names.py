@@ -7,8 +7,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 
 Names = str | Collection[str]
 """Column names, patterns such as "M0*" and ranges such as "Q1:Q25", in a list or with commas."""

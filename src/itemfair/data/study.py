@@ -211,9 +211,7 @@ class Study(_ReadOnlyArrays):
         columns = self.source.columns
         name = select_one(option, name, [*columns.columns, *self.items])
         if name in self.items:
-            raise InputError(
-                f"{name!r} is an item.", "Name a column that is not an item.", name, option
-            )
+            raise InputError(f"{name!r} is an item.", "Name another column.", name, option)
         return columns[name].gather(self.rows)
 
     def comparison(self, focal: object) -> "Study":

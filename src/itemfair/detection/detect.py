@@ -13,13 +13,7 @@ from itemfair.data.checks.features import require
 from itemfair.data.names import counted, listing, select
 from itemfair.data.study import Study
 from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles
-from itemfair.detection.method import (
-    SHARED_OPTIONS,
-    ItemTests,
-    Method,
-    MethodOptions,
-    Procedure,
-)
+from itemfair.detection.method import SHARED_OPTIONS, ItemTests, Method, Options, Procedure
 from itemfair.detection.methods import METHODS, find_method
 from itemfair.detection.profiles import item_figures
 from itemfair.detection.purification import Purification, default_min_anchors, purify
@@ -143,12 +137,9 @@ def describe_purification(items: Sequence[str], outcome: Purification[Any]) -> l
 def _doubt(
     items: Sequence[str], outcome: Purification[Any], table: pl.DataFrame, fixed: bool, own: str
 ) -> list[Notice]:
-    suspects = (
-        table.filter("flagged", "anchor")["item"].to_list()
-        if fixed
-        else _names(items, outcome.held)
-    )
+    suspects = _names(items, outcome.held)
     if fixed:
+        suspects = tuple(table.filter("flagged", "anchor")["item"])
         reason = f"{listing(suspects)} showed DIF against the other anchors" * bool(suspects)
     elif suspects:
         reason = (
@@ -213,7 +204,7 @@ def _note(note: str, tested: bool, crossing: bool, unstable: bool) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _own_options(name: str, method: Method, given: Mapping[str, Any]) -> MethodOptions:
+def _own_options(name: str, method: Method, given: Mapping[str, Any]) -> Options:
     taken = SHARED_OPTIONS + method.options
     for option, value in given.items():
         if value is not None and option not in taken:
@@ -223,7 +214,7 @@ def _own_options(name: str, method: Method, given: Mapping[str, Any]) -> MethodO
                 f"Leave it out, or choose a method that takes it: {', '.join(takers)}.",
                 option=option,
             )
-    return MethodOptions(**{option: given.get(option) for option in taken})
+    return Options(**{option: given.get(option) for option in taken})
 
 
 def _choose_scheme(method: Method, given: Mapping[str, Any]) -> str:
@@ -251,7 +242,7 @@ def _choose_scheme(method: Method, given: Mapping[str, Any]) -> str:
     return scheme
 
 
-def _fixed_anchors(study: Study, procedure: Procedure, options: MethodOptions) -> Mask | None:
+def _fixed_anchors(study: Study, procedure: Procedure, options: Options) -> Mask | None:
     if options.anchors is None:
         return None
     anchors = np.isin(study.items, select("anchors", options.anchors, study.items))
@@ -267,7 +258,7 @@ def _fixed_anchors(study: Study, procedure: Procedure, options: MethodOptions) -
     return anchors
 
 
-def _min_anchors(procedure: Procedure, options: MethodOptions) -> int:
+def _min_anchors(procedure: Procedure, options: Options) -> int:
     n_eligible = int(procedure.eligible.sum())
     if options.min_anchors is not None and options.min_anchors > n_eligible:
         raise wrong_value(

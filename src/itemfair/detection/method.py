@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
 from itemfair.arrays import Floats, Mask
-from itemfair.data.checks.features import Feature
+from itemfair.data.checks.features import Feature as Feature
 from itemfair.data.study import Study
 from itemfair.detection.purification import LOOPS, Evidence
 from itemfair.errors import choose
@@ -17,7 +19,7 @@ from itemfair.stats.pvalues import check_alpha
 PLAIN_SCHEMES = {loop: loop for loop in LOOPS}
 
 
-class MethodOptions(SimpleNamespace):
+class Options(SimpleNamespace):
     """The options of `itemfair.dif` that a method takes, and no others. None is one not given."""
 
     def choice(self, option: str, default: str, choices: Collection[str]) -> str:
@@ -55,7 +57,7 @@ class ItemTests(Evidence):
     method's own additions to the table.
     """
 
-    df: Floats
+    df: float | Floats = np.nan
     effect: Floats
     effect_se: Floats
     sizes: Sequence[str]
@@ -98,7 +100,7 @@ class Method(MethodDescription):
     is not flagged.
     """
 
-    prepare: Callable[[Study, MethodOptions], Procedure]
+    prepare: Callable[[Study, Options], Procedure]
     options: tuple[str, ...] = ()
     supports: Feature
     schemes: Mapping[str, str] = field(default_factory=PLAIN_SCHEMES.copy)

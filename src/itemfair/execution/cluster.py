@@ -8,10 +8,9 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
-from itemfair.errors import InputError, ItemfairError
+from itemfair.errors import InputError, ItemfairError, opt
 from itemfair.execution.records import build
 from itemfair.execution.worker import DIED, attempt
-from itemfair.messages import opt
 
 Tag = TypeVar("Tag")
 

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypedDict
 
-from itemfair.errors import InputError, check_count
-from itemfair.messages import opt
+from itemfair.errors import InputError, check_count, opt
 
 Progress = Callable[[int, int], None]
 """Called with the number of tasks done and the number known so far."""
@@ -21,7 +20,7 @@ class ExecutionKeywords(TypedDict, total=False):
     progress: Progress | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Execution:
     """`workers` local processes, by default one a core, or the workers of a Dask `scheduler`.
 

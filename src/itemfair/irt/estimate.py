@@ -88,14 +88,10 @@ def as_arrays(
     members = np.zeros(n_people, np.int64) if groups is None else np.array(groups, dtype=np.int64)
     scaled = np.ones(n_people) if weights is None else np.array(weights, dtype=float)
     if answers.ndim != 2 or not answers.size or not members.shape == scaled.shape == (n_people,):
-        raise InputError(
-            "The arrays do not fit.", "Give people x items, and a group and weight a person."
-        )
+        raise InputError("The arrays do not fit.", "Give people x items, and a value a person.")
     if weights is not None:
         if not (np.isfinite(scaled).all() and scaled.min() >= 0 and scaled.max() > 0):
-            raise InputError(
-                "Weights must be finite, not negative and not all zero.", "Correct them."
-            )
+            raise InputError("Weights must be finite, 0 or more, and not all 0.", "Correct them.")
         scaled *= np.count_nonzero(scaled) / scaled.sum()
     if answers.min() < -1 or members.min() < 0:
         raise InputError("Scores and groups count from 0.", "Mark a missing answer with -1.")

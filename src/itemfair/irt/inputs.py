@@ -10,8 +10,7 @@ from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.checks.strays import stray_scores
 from itemfair.data.names import listing, tidy
 from itemfair.data.study import MISSING
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 
 MAX_SCORE = 50
 MAX_ITEMS_FOR_FEW_PEOPLE = 200
@@ -49,9 +48,8 @@ def value_error(
     items: Sequence[str], values: Floats | Ints, wrong: Mask, remedy: str
 ) -> InputError:
     row, column = divmod(int(wrong.argmax()), wrong.shape[1])
-    return InputError(
-        f"{items[column]} has the value {float(values[row, column]):g} in row {row + 1:,}.", remedy
-    )
+    value = float(values[row, column])
+    return InputError(f"{items[column]} has the value {value:g} in row {row + 1:,}.", remedy, value)
 
 
 def read_groups(source: Any, n_people: int) -> tuple[tuple[str, ...], Ints]:

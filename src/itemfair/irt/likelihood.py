@@ -76,11 +76,9 @@ class Likelihood(ABC):
         gradient, curvature = _sum_scores(counts, scores, layout.first_row)
         if layout.priors is None:
             return 0.0, gradient, curvature
-        log_prior, score, information = layout.priors.terms(
-            layout.model, parameters[:n], self.free[:n]
-        )
+        log_prior, score, hessian = layout.priors.terms(layout.model, parameters[:n], self.free[:n])
         gradient[:n] += score
-        np.einsum("umm->um", curvature)[:n] += information
+        np.einsum("umm->um", curvature)[:n] += hessian
         return log_prior, gradient, curvature
 
     def information(self, point: Point) -> Floats:

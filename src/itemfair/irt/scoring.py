@@ -21,9 +21,7 @@ def score_abilities(
     layout = fit.layout
     answers, members, weights = as_arrays(responses, groups, None)
     if answers.shape[1] != layout.curve.shape[1] or members.max() >= layout.n_groups:
-        raise InputError(
-            "The answers do not fit.", "Score the items and groups that were calibrated."
-        )
+        raise InputError("The answers do not fit.", "Score the calibrated items and groups.")
     if (answers.max(axis=0) >= np.diff(layout.first_row)[layout.curve].min(axis=0)).any():
         sizes = np.diff(layout.first_row)[layout.curve].astype(np.int8)
         answers = np.where(answers < sizes[members], answers, np.int8(-1))

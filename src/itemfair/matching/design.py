@@ -10,6 +10,7 @@ from itemfair.data.source import ARRAY
 from itemfair.data.study import Study
 from itemfair.errors import InputError
 from itemfair.matching import line
+from itemfair.matching import weights as weighting
 from itemfair.matching.balance import Balance, balance_problems, balance_table, describe_overlap
 from itemfair.matching.full import check_caliper, checked_limits
 from itemfair.matching.histograms import propensity_histograms
@@ -18,12 +19,6 @@ from itemfair.matching.mahalanobis import mahalanobis_sets
 from itemfair.matching.options import N_STRATA, PAIR_CALIPER, BalanceOptions, with_defaults
 from itemfair.matching.propensity import fit_propensity
 from itemfair.matching.terms import Terms, model_terms
-from itemfair.matching.weights import (
-    Weights,
-    focal_shares,
-    weights_from_shares,
-    with_sampling_weights,
-)
 from itemfair.messages import opt, warning
 from itemfair.stats.bands import equal_bands
 from itemfair.stats.ordering import neutral_order
@@ -43,7 +38,7 @@ class Matching:
     propensity: Floats
     blocks: Ints | None
     sets: Ints | None
-    weights: Weights
+    weights: weighting.Weights
     overlap_weights: Floats
     balance: Balance
 
@@ -73,9 +68,8 @@ def balance_groups(
     restore[order] = np.arange(len(order))
 
     covariates = [replace(each, values=each.values[order]) for each in study.covariates]
-    terms = model_terms(
-        covariates, study.n_people, squares=options["squares"], interactions=options["interactions"]
-    )
+    squares, interactions = options["squares"], options["interactions"]
+    terms = model_terms(covariates, study.n_people, squares=squares, interactions=interactions)
     side, ordered_blocks = side[order], None if blocks is None else blocks[order]
     propensity = fit_propensity(terms, covariates, side, sampling[order])
     scores = (1 - propensity.scores if swapped else propensity.scores)[restore]
@@ -86,14 +80,18 @@ def balance_groups(
     elif options["balance"] not in ("overlap", "adjustment"):
         sets, ties = _form_sets(options, terms, propensity.scores, side, ordered_blocks, swapped)
         sets = sets[restore]
-    shares = scores if sets is None else focal_shares(sets, study.is_focal)
-    weights = weights_from_shares(shares, study.is_focal)
+    shares = scores if sets is None else weighting.focal_shares(sets, study.is_focal)
+    weights = weighting.weights_from_shares(shares, study.is_focal)
     if ties is not None:
-        weights = Weights(*(ties.mean_of_ties(w[order])[restore] for w in vars(weights).values()))
+        weights = weighting.Weights(
+            *(ties.mean_of_ties(w[order])[restore] for w in vars(weights).values())
+        )
 
     after: Floats = weights.overlap * sampling
     if sets is not None and np.ptp(sampling) > 0:
-        after = with_sampling_weights(weights.overlap, sampling, scores, sets, study.is_focal)
+        after = weighting.with_sampling_weights(
+            weights.overlap, sampling, scores, sets, study.is_focal
+        )
     table = balance_table(study.covariates, study.is_focal, sampling, after)
     overlap = describe_overlap(scores, study.is_focal, sampling, after)
     problems = balance_problems(table, overlap, study.labels, propensity.separators)
@@ -131,9 +129,8 @@ def _form_sets(
     laid_out = line.lay_out(scores, side, blocks, caliper)
     if options["balance"] == "pair":
         return line.pair_sets(laid_out), None
-    limits = checked_limits(
-        laid_out, options["max_reference"], options["max_focal"], swapped=swapped
-    )
+    most = options["max_reference"], options["max_focal"]
+    limits = checked_limits(laid_out, *most, swapped=swapped)
     return line.full_sets(laid_out, *limits), laid_out
 
 
@@ -143,7 +140,7 @@ def _strata(scores: Floats, side: Mask, blocks: Ints | None, n_strata: int) -> I
     strata = equal_bands(counts, min(n_strata, len(scores)))[values]
     if blocks is not None:
         strata = np.unique(blocks * len(scores) + strata, return_inverse=True)[1]
-    shares = focal_shares(strata, side)
+    shares = weighting.focal_shares(strata, side)
     mixed = (shares > 0) & (shares < 1)
     sets = np.full(len(scores), line.UNMATCHED)
     sets[mixed] = np.unique(strata[mixed], return_inverse=True)[1]

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from itemfair.arrays import Ints
-from itemfair.errors import InputError, wrong_value
+from itemfair.errors import InputError, opt, wrong_value
 from itemfair.matching.line import Line, full_sets, lay_out, least_limit
-from itemfair.messages import opt
 from itemfair.options import public
 
 
@@ -54,9 +53,7 @@ def full_match(
     try:
         values = np.asarray(scores, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{opt('scores')} must be numbers: {error}.", "Give a number a person."
-        ) from error
+        raise InputError(f"{opt('scores')} must be numbers: {error}.", "Correct them.") from error
     focal = np.asarray(is_focal)
     labels = None if exact is None else np.asarray(exact)
     for name, array in (("scores", values), ("is_focal", focal), ("exact", labels)):
@@ -69,13 +66,9 @@ def full_match(
             )
     if not np.isfinite(values).all():
         row = np.flatnonzero(~np.isfinite(values))[0]
-        raise InputError(
-            f"{opt('scores')}[{row}] is {values[row]}.", "Give everyone a finite score."
-        )
+        raise InputError(f"{opt('scores')}[{row}] is {values[row]}.", "Give finite scores.")
     if not (known := np.isin(focal, (0, 1))).all():
-        raise InputError(
-            f"{opt('is_focal')} holds {focal[~known][0]}.", "Give True or False for each person."
-        )
+        raise InputError(f"{opt('is_focal')} holds {focal[~known][0]}.", "Give True or False.")
     focal = focal.astype(bool)
     if focal.all() or not focal.any():
         raise InputError(f"{opt('is_focal')} holds one group only.", "Give people of both.")

@@ -9,9 +9,8 @@ import polars as pl
 from itemfair.arrays import Ints
 from itemfair.data.names import Names, fold, select
 from itemfair.data.study import Study
-from itemfair.errors import InputError
+from itemfair.errors import InputError, opt
 from itemfair.matching.line import UNMATCHED
-from itemfair.messages import opt
 
 
 def exact_blocks(study: Study, exact: Names | None, blocks: Ints | None = None) -> Ints | None:
@@ -19,9 +18,7 @@ def exact_blocks(study: Study, exact: Names | None, blocks: Ints | None = None) 
     covariates = {each.name: each.values for each in study.covariates}
     for name in select("exact", exact, study.source.columns.columns):
         if name == study.group:
-            raise InputError(
-                f"{opt('exact')} names the group column {name}.", "Name a background column."
-            )
+            raise InputError(f"{opt('exact')} names the group column {name}.", "Name another.")
         column = pl.Series(covariates[name]) if name in covariates else study.column(name)
         codes = _number(column) - UNMATCHED
         combined = codes if blocks is None else blocks.astype(np.int64) * (codes.max() + 1) + codes

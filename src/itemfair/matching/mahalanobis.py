@@ -3,9 +3,8 @@
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.errors import InputError
+from itemfair.errors import InputError, opt
 from itemfair.matching.line import UNMATCHED
-from itemfair.messages import opt
 
 MAX_PAIRS = 50_000_000
 

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from typing import Annotated, Any, Literal, TypedDict, cast
 
 from itemfair.data.names import Names
-from itemfair.errors import InputError, check_count, choose, wrong_value
-from itemfair.messages import opt
+from itemfair.errors import InputError, check_count, choose, opt, wrong_value
 from itemfair.options import BALANCING, Option, options_of
 
 _MODEL = ("squares", "interactions")
@@ -49,9 +48,7 @@ def with_defaults(given: BalanceOptions) -> BalanceOptions:
         user, taken = opt("sets="), ("sets", *_MODEL)
     for name, value in options.items():
         if name not in taken and value is not None and value != defaults[name]:
-            raise InputError(
-                f"{user} cannot use {opt(name, value)}.", "Leave one out.", value, name
-            )
+            raise InputError(f"{user} cannot use {opt(name, value)}.", "Leave it out.", value, name)
         if name in _MODEL and value not in (True, False):
             raise wrong_value(name, value, "Give True or False.")
     if options["n_strata"] is not None:

@@ -11,7 +11,8 @@ from itemfair.report.document import Entry, Exhibit, Plot, Report, Section
 from itemfair.report.plots.effects import plot_dif_against_bias, plot_gaps
 from itemfair.report.text import analysis as words
 from itemfair.report.text.methods import describe_analysis
-from itemfair.report.text.phrases import format_number, format_p, group_names, grouped_notes
+from itemfair.report.text.numbers import format_number, format_p
+from itemfair.report.text.phrases import group_names, grouped_notes
 from itemfair.results.comparison import BIASED, UNDECIDED, BiasComparison
 from itemfair.results.test_level import Estimate
 
@@ -35,9 +36,7 @@ def analysis_report(result: BiasComparison) -> Report:
     study, balance, decided = result.study, result.balance, result.is_decided
     entries = shared.in_reading_order(_entries(result))
     problems = " ".join(sentences(balance.problems))
-    unbalanced = [f"The groups are unbalanced, so no item has a verdict. {problems}"] * bool(
-        problems
-    )
+    unbalanced = f"The groups are unbalanced, so no item has a verdict. {problems}"
     sections = [shared.data_section(study), shared.balance_section(study, balance)]
     if decided:
         sections += [_item_section(result, entries), *_test_section(result)]
@@ -46,7 +45,7 @@ def analysis_report(result: BiasComparison) -> Report:
         study=study,
         title="Item bias and impact",
         headline=words.headline(result),
-        alerts=[*unbalanced, *shared.alerts(result)],
+        alerts=[unbalanced] * bool(problems) + shared.alerts(result),
         key_figures=_key_figures(result, entries) if decided else [],
         answer=_answer(result, entries) if decided else [],
         sections=sections,

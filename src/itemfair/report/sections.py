@@ -129,10 +129,8 @@ def item_plots(result: Comparison, entries: Sequence[Entry]) -> dict[str, Plot]:
     """The picture on each item's card, named by the item's place in the study."""
     if result.figures is None:
         return {}
-    draw = partial(plot_item, result.study, result.figures)
-    return {
-        e.item: Plot(f"item-{e.row + 1}", e.item, e.sentence, partial(draw, e)) for e in entries
-    }
+    draws = ((e, partial(plot_item, result.study, result.figures, e)) for e in entries)
+    return {e.item: Plot(f"item-{e.row + 1}", e.item, e.sentence, draw) for e, draw in draws}
 
 
 def bundle_sections(result: Comparison) -> list[Section]:

@@ -6,8 +6,7 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 from itemfair.results.comparison import AXES, Comparison
 from itemfair.stats.pvalues import adjust_p
 
@@ -51,10 +50,8 @@ def omnibus(
                 "over several focal groups.",
                 f"Name one focal group, or use {opt('criterion', 'replication')}.",
             )
-        own = joint.get(str(first.key["method"]))
-        tables.append(
-            (first, simes_table(p_values, first.table["item"], *level) if own is None else own)
-        )
+        simes = simes_table(p_values, first.table["item"], *level)
+        tables.append((first, joint.get(str(first.key["method"]), simes)))
     return stacked(tables, [axis for axis in axes if axis != "focal"])
 
 

@@ -39,9 +39,7 @@ def cross(design: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def check_size(n_cells: int) -> None:
     if n_cells > MAX_CELLS:
-        raise InputError(
-            f"The design has {n_cells:,} cells.", f"Split it into {MAX_CELLS:,} or fewer."
-        )
+        raise InputError(f"The design has {n_cells:,} cells.", f"Run at most {MAX_CELLS:,}.")
 
 
 def identify(cell: Mapping[str, Any]) -> int:

@@ -8,8 +8,7 @@ from scipy.special import expit
 
 from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Covariate
-from itemfair.errors import InputError, check_count, choose, wrong_value
-from itemfair.messages import opt
+from itemfair.errors import InputError, check_count, choose, opt, wrong_value
 from itemfair.simulation.population import Items, People, SimulatedStudy, draw_study
 from itemfair.simulation.schools import in_schools
 
@@ -18,6 +17,7 @@ _BACKGROUND_ON_ABILITY = 0.5
 _THRESHOLD_SPAN = 3.0
 _MAX_ANSWERS = 2_000_000_000
 _SIGNS = {"reference": (1,), "focal": (-1,), "both": (1, -1)}
+_BOOKLETS = "Give 1, or 3 to n_items."
 _LEVELS = ("low", "middle", "high")
 
 
@@ -108,9 +108,8 @@ def simulate(
     counts = [_count(name, given[name], n_items) for name in ("biased", "confounded", "prognostic")]
     sizes = _sizes(n_people, n_reference, n_focal)
     _require(n_items >= 2, "n_items", n_items, "Give 2 or more.")
-    _require(
-        sum(sizes) * n_items <= _MAX_ANSWERS, "n_items", n_items, "Stay within 2 billion answers."
-    )
+    n_answers = sum(sizes) * n_items
+    _require(n_answers <= _MAX_ANSWERS, "n_items", n_items, "Stay within 2 billion answers.")
     _require(sum(counts) <= n_items, "n_items", n_items, f"{sum(counts)} items are affected.")
     _require(0 <= guessing < 1, "guessing", guessing, "Give a chance from 0 to below 1.")
     _require(0 <= square <= 1, "square", square, "Give a share from 0 to 1.")
@@ -123,9 +122,7 @@ def simulate(
     _require(not (square and categorical), "square", square, "It needs numeric covariates.")
     _require(2 <= categories <= 11, "categories", categories, "Give 2 to 11.")
     _require(not guessing or categories == 2, "guessing", guessing, "It needs binary items.")
-    _require(
-        booklets in (1, *range(3, n_items + 1)), "booklets", booklets, "Give 1, or 3 to n_items."
-    )
+    _require(booklets == 1 or 3 <= booklets <= n_items, "booklets", booklets, _BOOKLETS)
     _require(schools == 0 or schools >= 2, "schools", schools, "Give 0, or 2 or more.")
     signs = _SIGNS[choose("favours", favours, _SIGNS)]
     rng = np.random.default_rng(seed)

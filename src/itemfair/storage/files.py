@@ -44,9 +44,7 @@ def results_writer(kind: str, settings: Mapping[str, Any], content: Mapping[str,
 def with_types(content: Mapping[str, Any]) -> dict[str, Any]:
     """Rows of JSON do not show the type of a column that is empty or null."""
     tables = {name: each for name, each in content.items() if isinstance(each, pl.DataFrame)}
-    types = {
-        name: {column.name: str(column.dtype) for column in table} for name, table in tables.items()
-    }
+    types = {name: {c.name: str(c.dtype) for c in table} for name, table in tables.items()}
     return {**content, "types": types}
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from itemfair.data.names import entries
 from itemfair.data.source import ARRAY, FRAME, as_json
-from itemfair.options import Option, Options
+from itemfair.options import Option, OptionTable
 from itemfair.results.study import StudySummary
 
 # Between double quotes these mean the same to a POSIX shell, to cmd and to PowerShell.
@@ -30,7 +30,7 @@ class Run:
     study: StudySummary
     settings: Mapping[str, Any]
     saving: Mapping[str, Any]
-    declared: Options
+    declared: OptionTable
 
     @property
     def given(self) -> list[dict[str, Any]]:

@@ -71,11 +71,9 @@ class AnalysisResult(ItemResult[BiasComparison]):
         return analysis_report(comparison)
 
     def tables(self, comparison: BiasComparison) -> dict[str, pl.DataFrame | None]:
-        people = self._matching(comparison).people if self.matchings else None
-        return super().tables(comparison) | {
-            "balance": comparison.balance.table,
-            "matching": people,
-        }
+        matched = self._matching(comparison)
+        people = matched.people if self.matchings else None
+        return super().tables(comparison) | {"balance": matched.balance, "matching": people}
 
     def _matching(self, comparison: BiasComparison) -> MatchResult:
         data = comparison.study

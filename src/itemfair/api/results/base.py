@@ -1,7 +1,7 @@
 """What every result can do."""
 
 import textwrap
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
@@ -45,12 +45,12 @@ class Result:
         """
         import pandas as pd
 
-        def converted(column: pl.Series) -> "pd.Series":
-            if column.null_count() and (column.dtype == pl.Boolean or column.dtype.is_integer()):
-                return pd.Series(
-                    pd.array(column.to_list(), "Int64" if column.dtype.is_integer() else "boolean")
-                )
-            return pd.Series(column.to_numpy())
+        def converted(column: pl.Series) -> Any:
+            kind = (
+                "Int64" if column.dtype.is_integer() else "boolean" * (column.dtype == pl.Boolean)
+            )
+            is_nullable = kind and column.null_count()
+            return pd.array(column.to_list(), kind) if is_nullable else column.to_numpy()
 
         present = [each for each in self.TABLES if getattr(self, each) is not None]
         table = getattr(self, self.TABLES[0] if name is None else choose("name", name, present))
@@ -67,9 +67,8 @@ class Result:
         return as_text(self.blocks(in_python))
 
     def __repr__(self) -> str:
-        return (
-            f"<{type(self).__name__}: {textwrap.shorten(printable(self._headline()), _REPR_WIDTH)}>"
-        )
+        headline = textwrap.shorten(printable(self._headline()), _REPR_WIDTH)
+        return f"<{type(self).__name__}: {headline}>"
 
     def _repr_html_(self) -> str:
         return as_html(self.blocks(in_python))

@@ -95,13 +95,9 @@ class ItemResult(ItemTables[C], Saving):
         from itemfair.report.plots.figures import side_by_side
 
         if name is not None and item is not None:
-            raise InputError(
-                f"{opt('item')} was given with the name of a plot.", "Give one of them."
-            )
-        draws = {
-            title(each, self.axes): self._plot(each, name, item).draw for each in self.comparisons
-        }
-        return side_by_side(draws, ax) if self.axes else draws[""](ax)
+            raise InputError(f"{opt('item')} came with the name of a plot.", "Give one of them.")
+        plots = {title(each, self.axes): self._plot(each, name, item) for each in self.comparisons}
+        return side_by_side(plots, ax) if self.axes else plots[""].draw(ax)
 
     def _save(self, folder: Path, **options: Any) -> Path:
         is_origin = self.origin is not None and self.origin.is_at(folder)
@@ -139,11 +135,7 @@ class ItemResult(ItemTables[C], Saving):
         parts = {}
         for comparison, (name, prefix) in zip(self.comparisons, self._names(), strict=True):
             content = comparison_content(comparison, wording(comparison).headline(comparison))
-            parts[name] = {
-                "kind": self.VERB,
-                "settings": comparison.settings,
-                **with_types(content),
-            }
+            parts[name] = {"kind": self.VERB, "settings": comparison.settings} | with_types(content)
             for stem, table in self.tables(comparison).items():
                 data |= {} if table is None else {f"{prefix}{stem}.csv": csv_writer(table)}
             data[f"{prefix}results.json"] = results_writer(self.VERB, comparison.settings, content)
@@ -189,9 +181,7 @@ class ItemResult(ItemTables[C], Saving):
         if item is not None and report.item_plots:
             return report.item_plots[select_one("item", item, items)]
         if comparison.figures is None and (item is not None or (name or "effects") not in names):
-            remedy = (
-                f"Choose from: {', '.join(names)}." if names else "Print the result to see why."
-            )
+            remedy = f"Choose from: {', '.join(names)}." * bool(names)
             raise InputError(f"There is no such figure to draw. {' '.join(report.alerts)}", remedy)
         return find_plot(report.plots, name or "effects")
 

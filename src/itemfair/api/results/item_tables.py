@@ -95,9 +95,7 @@ class ItemTables(Result, Generic[C]):
     def notices(self) -> tuple[Notice, ...]:
         """The data check, then each comparison's notices, whose `values` name it among several."""
         return self.data.notices + tuple(
-            replace(
-                notice, values={**notice.values, **{axis: each.key[axis] for axis in self.axes}}
-            )
+            replace(notice, values={**notice.values, **{k: each.key[k] for k in self.axes}})
             for each in self.comparisons
             for notice in each.all_notices
         )
@@ -119,15 +117,13 @@ class ItemTables(Result, Generic[C]):
                 break
         else:
             raise KeyError(f"{name!r} is no focal group or method of this result")
+        part = replace(self, comparisons=chosen)
         if axis == "focal":
             study = self.study and self.study.comparison(name)
-            return replace(
-                self, comparisons=chosen, data=chosen[0].study, omnibus=None, study=study
-            )
-        omnibus = self.omnibus
-        if omnibus is not None and axis in self.axes:
-            omnibus = omnibus.filter(pl.col(axis) == str(name)).drop(axis)
-        return replace(self, comparisons=chosen, omnibus=omnibus)
+            return replace(part, data=chosen[0].study, omnibus=None, study=study)
+        if self.omnibus is None or axis not in self.axes:
+            return part
+        return replace(part, omnibus=self.omnibus.filter(pl.col(axis) == str(name)).drop(axis))
 
     def blocks(self, spell: Spelling) -> list[Block]:
         if not self.axes:
@@ -135,11 +131,9 @@ class ItemTables(Result, Generic[C]):
         return [data_check(self.data, spell), *overview(self.comparisons, self.omnibus, spell)]
 
     def _headline(self) -> str:
-        return (
-            str(self.blocks(in_python)[1])
-            if self.axes
-            else wording(self._only).headline(self._only)
-        )
+        if self.axes:
+            return str(self.blocks(in_python)[1])
+        return wording(self._only).headline(self._only)
 
     @property
     def _only(self) -> C:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from enum import Flag, auto
 
 from itemfair.data.study import MISSING, Study
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 
 
 class Feature(Flag):

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from itemfair.data.names import listing
 from itemfair.data.people.design import DesignColumns
 from itemfair.data.scoring.items import Rules
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 
 MAX_ITEMS = 5_000
 

@@ -78,10 +78,8 @@ def find_design(columns: Sequence[str], options: Mapping[str, Any]) -> DesignCol
     if (method, fay) == (None, None) and all(
         _PISA_REPLICATE.fullmatch(fold(name)) for name in names
     ):
-        found, fay = (
-            replace(found, weights=found.weights or find("weights", "W_FSTUWT")),
-            _PISA_FAY,
-        )
+        fay = _PISA_FAY
+        found = replace(found, weights=found.weights or find("weights", "W_FSTUWT"))
     if found.weights is None:
         raise InputError(
             "Replicate weights need the full-sample weight too.", f"Name it with {opt('weights=')}."

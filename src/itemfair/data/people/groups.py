@@ -39,9 +39,8 @@ def assign_groups(column: Column, focal: object, reference: object) -> Groups:
         )
     if not (references and focals):
         if len(others) != 1:
-            needed = [opt("focal=")] * (not focals) + [opt("reference=")] * (
-                not references and len(others) > 1 + (not focals)
-            )
+            needed = [opt("focal=")] * (not focals)
+            needed += [opt("reference=")] * (not references and len(others) > 1 + (not focals))
             raise InputError(f"{found}.", f"Say which to compare with {' and '.join(needed)}.")
         references, focals, others = references or others, focals or others, []
     if len(focals) >= MAX_GROUPS:
@@ -81,8 +80,6 @@ def _find(column: Column, tally: Tally, option: str, given: object, found: str) 
             named = _find(column, tally, option, [part.strip() for part in label.split(",")], found)
         elif len(named) != 1:
             problem = "fits several groups" if named else "is not a group"
-            raise InputError(
-                f"{opt(option, label)} {problem}. {found}.", "Name one of these.", label
-            )
+            raise InputError(f"{opt(option, label)} {problem}. {found}.", "Name one.", label)
         places += named
     return list(dict.fromkeys(places))

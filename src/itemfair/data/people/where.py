@@ -10,8 +10,7 @@ from itemfair.arrays import Mask
 from itemfair.data.names import entries, select_one
 from itemfair.data.reading.codes import BLANK, Code, as_number
 from itemfair.data.reading.column import Column
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 
 _ORDERINGS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _CONDITION = re.compile(r"(.+?)\s*(<=|>=|==|!=|=|<|>|\snot in\s|\sin\s)\s*(.+)", re.IGNORECASE)
@@ -32,9 +31,7 @@ def rows_where(where: object, columns: Sequence[str], read: Callable[[str], Colu
                     "Filter on text with = or in.",
                     values[0],
                 )
-            numbers = column.only_numbers(
-                f"Declare it with {opt('missing=')}, or filter with = or in."
-            )
+            numbers = column.only_numbers(f"Declare it with {opt('missing=')}, or use = or in.")
             met.append(_ORDERINGS[operator](numbers, bound))
             continue
         codes = [Code.parse(value) for value in values]

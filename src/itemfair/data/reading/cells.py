@@ -11,8 +11,7 @@ import polars as pl
 from itemfair.arrays import Floats, Ints
 from itemfair.data.names import fold, tidy
 from itemfair.data.reading.column import Column, Metadata
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 
 BLANKS = frozenset(("", ".", "na", "n/a", "n.a.", "<na>", "nan", "null", "#n/a", "#null!"))
 """Spellings of an empty cell. "None" is not one: it is a common answer."""

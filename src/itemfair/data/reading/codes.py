@@ -17,9 +17,8 @@ def show(value: Value) -> str:
 
 def cell_text(cell: object) -> str:
     """A raw cell as a spreadsheet would show it."""
-    return (
-        "" if cell is None or cell != cell else show(cell if isinstance(cell, float) else str(cell))
-    )
+    is_blank = cell is None or cell != cell
+    return "" if is_blank else show(cell if isinstance(cell, float) else str(cell))
 
 
 def as_number(text: str) -> float:

@@ -10,8 +10,7 @@ import polars as pl
 
 from itemfair.data.reading.cells import FEW_VALUES
 from itemfair.data.reading.table import HEADER_ROWS, Table, find_header, without_empty_rows
-from itemfair.errors import InputError, wrong_value
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt, wrong_value
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200

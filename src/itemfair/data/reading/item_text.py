@@ -6,8 +6,7 @@ from typing import Any
 from itemfair.data.names import fold, listing
 from itemfair.data.reading.codes import cell_text
 from itemfair.data.reading.readers import read_table
-from itemfair.errors import InputError, concerning
-from itemfair.messages import opt
+from itemfair.errors import InputError, concerning, opt
 
 ItemText = dict[str, dict[str, str]]
 """For each heading, such as "text" or "area", its entry for each item that has one."""

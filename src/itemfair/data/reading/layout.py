@@ -99,9 +99,7 @@ def _widen(table: Table, id: str, long: object) -> tuple[Table, list[str]]:
     """One row a person, in order of first appearance, and the names of the items, sorted."""
     named = select("long", long, table.columns)
     if len(named) != 2:
-        raise wrong_value(
-            "long", long, "Name the item column and the answer column, as item,score."
-        )
+        raise wrong_value("long", long, "Name the item and answer columns, as item,score.")
     item_column, answer = named
     ids, tally = identities(table, id), table.column(item_column).tally()
     if n_unplaced := int((ids.is_null().to_numpy() | (tally.index < 0)).sum()):
@@ -156,10 +154,8 @@ def _per_person(
     rows[person[filled]] = filled
     values = series.gather(rows)
     if series.name != id and series.dtype != pl.Object and (values.gather(person) != series).any():
-        wide.unusable[series.name] = (
-            f"{series.name} differs between the rows of one {id}.",
-            "Give each person one value.",
-        )
+        problem = f"{series.name} differs between the rows of one {id}."
+        wide.unusable[series.name] = problem, "Give each person one value."
     return values
 
 

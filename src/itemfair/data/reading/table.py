@@ -56,10 +56,8 @@ class Table:
             )
             cells[unique] = series.alias(unique)
             if repeats[title] > 1:
-                unusable[unique] = (
-                    f"{name} has {repeats[title]} columns named {title!r}.",
-                    "Rename them.",
-                )
+                problem = f"{name} has {repeats[title]} columns named {title!r}."
+                unusable[unique] = problem, "Rename them."
         if not frame.height:
             raise InputError(f"{name} has no rows of data.", "Give a row for each person.")
         reader = CellReader(frame, decimal=decimal, separator=separator)

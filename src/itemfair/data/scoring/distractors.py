@@ -20,9 +20,7 @@ def with_distractors(study: Study) -> Study:
     """
     answers = study.answers
     if answers is None:
-        raise InputError(
-            f"{opt('distractors')} needs the raw answers.", f"Load them with {opt('key=')}."
-        )
+        raise InputError(f"{opt('distractors')} needs raw answers.", f"Load with {opt('key=')}.")
     names, choices = [], []
     for index, (item, options) in enumerate(zip(study.items, answers.options, strict=True)):
         codes = np.where(study.responses[:, index] == 0, answers.codes[:, index], MISSING)

@@ -224,7 +224,7 @@ def _refuse_strays(items: list[_Item], rules: Rules) -> None:
                 f"the column out of {opt('items=')}.",
                 fractions[0],
             )
-    # Options numbered from 1 can hide a code too, unlike the answers to a sum.
+    # OptionTable numbered from 1 can hide a code too, unlike the answers to a sum.
     numbered = [
         item
         for item in items
@@ -336,10 +336,9 @@ def _notices(items: list[_Item], rules: Rules) -> list[Notice]:
     for (rule, (low, high), *order), names in kinds.items():
         how = "0 or 1" if high - low == 1 else f"0 to {show(high - low)}"
         how += f", from {show(low)} to {show(high)} in the data" if low else ""
-        how = {"key": f"{how} by the key", "order": f"from 0 in the order {' < '.join(order)}"}.get(
-            rule, how
-        )
+        how = f"from 0 in the order {' < '.join(order)}" if order else how
         text = f"{counted(len(names), 'item is', 'items are')} scored {how}"
+        text += " by the key" * (rule == "key")
         text += f": {listing(names, 8)}." if 2 * len(names) <= len(items) else "."
         notices.append(info("scored", text, names, rule=rule, low=low, high=high, order=order))
     if rules.reverse:

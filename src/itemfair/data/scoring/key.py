@@ -9,8 +9,7 @@ from itemfair.data.names import counted, entries, fold, listing, select, tidy
 from itemfair.data.reading.codes import Code, Value, as_number, cell_text, show
 from itemfair.data.reading.column import Column
 from itemfair.data.reading.readers import read_table
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 
 _ITEM_HEADINGS = ("item", "items", "item_id", "question", "name")
 _KEY_HEADINGS = ("key", "answer", "correct", "correct answer", "correct_answer")

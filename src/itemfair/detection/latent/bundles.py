@@ -15,8 +15,7 @@ from itemfair.data.names import Bundles, entries, select, tidy
 from itemfair.data.study import Study
 from itemfair.detection.latent.wald import LatentTests, sum_effects
 from itemfair.detection.method import ItemTests
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 from itemfair.stats.pvalues import adjust_p, critical_value, student_p
 
 _FEWEST_ANCHORS = 2
@@ -54,9 +53,7 @@ def bundle_members(study: Study, bundles: Bundles) -> dict[str, list[str]]:
             )
         members[tidy(name)] = chosen
     if not members:
-        raise InputError(
-            f"{opt('bundles')} names no bundle.", "Name some, or leave the option out."
-        )
+        raise InputError(f"{opt('bundles')} names no bundle.", "Name some, or leave it out.")
     return members
 
 

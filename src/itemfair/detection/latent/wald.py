@@ -12,7 +12,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
 from itemfair.detection.latent.sample import (
     describe_dependence,
@@ -20,15 +19,14 @@ from itemfair.detection.latent.sample import (
     pilot_people,
     screen_items,
 )
-from itemfair.detection.method import Curves, ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Curves, Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
-from itemfair.errors import InputError
+from itemfair.errors import InputError, opt
 from itemfair.irt.latent.compare import AnchorContrasts, LatentLinker
 from itemfair.irt.latent.dependence import Dependence, find_dependence
 from itemfair.irt.latent.display import ABILITIES, drawn_curves
 from itemfair.irt.latent.effects import Effects
 from itemfair.irt.latent.fit import fit_latent
-from itemfair.messages import opt
 from itemfair.stats.pvalues import critical_value, student_p
 from itemfair.stats.survey import sampling_weights
 
@@ -68,7 +66,7 @@ class Balanced:
     dif: LatentTests
 
 
-def prepare(study: Study, options: MethodOptions, balanced: Balanced | None = None) -> Procedure:
+def prepare(study: Study, options: Options, balanced: Balanced | None = None) -> Procedure:
     """Fit the model once; each set of anchors then costs only a weighted regression."""
     if study.max_scores.sum() > MAX_THRESHOLDS:
         raise InputError(
@@ -219,7 +217,7 @@ def _tests(
     return LatentTests(
         p=by_item(p),
         statistic=by_item(statistic),
-        df=np.ones(len(modelled)),
+        df=1.0,
         effect=by_item(effects.points(found.uniform)),
         effect_se=by_item(effects.points_a_logit() * found.uniform_se),
         sizes=by_item(sizes, "  ").tolist(),
@@ -239,7 +237,6 @@ def _failed(eligible: Mask, people: Floats, notes: list[str]) -> Procedure:
     tests = LatentTests(
         p=unknown,
         statistic=unknown,
-        df=unknown,
         effect=unknown,
         effect_se=unknown,
         sizes=[""] * len(notes),

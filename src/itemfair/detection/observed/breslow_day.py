@@ -3,9 +3,8 @@
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.mantel_haenszel import log_odds_ratio
 from itemfair.detection.observed.procedure import observed_score_procedure
@@ -45,22 +44,16 @@ def breslow_day(table: CountTable) -> ItemTests:
         "separation: the odds ratio is infinite; use method='mh'": ~finite,
         "too few people or matching scores to compare odds ratios": np.isnan(statistic),
     }
-    return ItemTests(
-        p=table.p(statistic, df),
-        statistic=statistic,
+    return table.tests(
+        statistic,
+        df,
         separated=np.isinf(log_odds),
-        df=df,
         effect=-DELTA_PER_LOGIT * log_odds,
         effect_se=DELTA_PER_LOGIT * se,
         sizes=size_classes(spread),
         notes=np.select(list(reasons.values()), list(reasons), "").tolist(),
-        people=table.people,
-        curves=table.curves(),
         crossing=np.ones(len(df), bool),
-        columns={
-            "delta_spread": np.where(finite, spread, np.nan),
-            "unpooled_statistic": unpooled,
-        },
+        columns={"delta_spread": np.where(finite, spread, np.nan), "unpooled_statistic": unpooled},
     )
 
 
@@ -93,7 +86,7 @@ def _heterogeneity(residual: Floats, variance: Floats) -> tuple[Floats, Floats, 
     return np.where(df > 0, statistic.clip(0), np.nan), df, DELTA_PER_LOGIT * np.sqrt(between)
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     return observed_score_procedure(study, options, breslow_day, stratified=True, leaks=False)
 
 

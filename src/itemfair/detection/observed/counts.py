@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
+from typing import Any
 
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.compiled import kernel
 from itemfair.data.study import Study
-from itemfair.detection.method import Curves
+from itemfair.detection.method import Curves, ItemTests
 from itemfair.detection.observed.sheets import Sampling
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 from itemfair.stats.bands import equal_bands
 from itemfair.stats.pvalues import rao_scott_p
 
@@ -63,6 +63,11 @@ class CountTable:
     def p(self, statistic: Floats, df: float | Floats) -> Floats:
         """For a chi-square whose variance comes from the design, if there is one."""
         return rao_scott_p(statistic, df, np.inf if self.sampling is None else self.sampling.df)
+
+    def tests(self, statistic: Floats, df: float | Floats = 1.0, **others: Any) -> ItemTests:
+        """A round of chi-square tests on this table. The `others` are fields of `ItemTests`."""
+        own: Any = {"p": self.p(statistic, df), "people": self.people, "curves": self.curves()}
+        return ItemTests(statistic=statistic, df=df, **own | others)
 
     def curves(self) -> Curves:
         """Mean item score by stratum; neighbours are pooled where there are too many to draw."""

@@ -6,17 +6,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
+from itemfair.detection.observed import procedure
 from itemfair.detection.observed.counts import CountTable, count_by_stratum, total_scores
 from itemfair.detection.observed.matching_score import count_with_design, has_design
-from itemfair.detection.observed.procedure import (
-    check_score,
-    describe_design,
-    explain,
-    screen,
-)
 from itemfair.detection.sizes import signed_classes
 from itemfair.errors import InputError
 from itemfair.messages import opt, warning
@@ -95,16 +89,13 @@ def _delta_plot(points: _Points, anchors: Mask, eligible: Mask, alpha: float) ->
     inverse_df = share**2 / (_MEDIAN_EFFICIENCY * eligible.sum()) + (1 - share) ** 2 / points.df
     df = 1 / inverse_df if inverse_df > 0 else np.inf
     reason = f"a line needs {_FEWEST_ANCHORS} anchors whose difficulties rise in both groups alike"
-    return ItemTests(
+    return points.table.tests(
+        (distance / se) ** 2,
         p=student_p(distance / se, df),
-        statistic=(distance / se) ** 2,
-        df=np.ones(len(se)),
         effect=distance,
         effect_se=se,
         sizes=signed_classes(distance),
         notes=["" if lined_up else reason] * len(se),
-        people=points.table.people,
-        curves=points.table.curves(),
         columns={
             "delta_reference": np.where(points.finite[0], points.deltas[0], np.nan),
             "delta_focal": np.where(points.finite[1], points.deltas[1], np.nan),
@@ -113,20 +104,20 @@ def _delta_plot(points: _Points, anchors: Mask, eligible: Mask, alpha: float) ->
     )
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     if len(study.items) > _MOST_ITEMS:
         raise InputError(
             f"{opt('method', 'delta')} takes up to {_MOST_ITEMS:,} items, and there are "
             f"{len(study.items):,}.",
             f"Analyse one scale at a time, or use {opt('method', 'mh')}.",
         )
-    whole, obstacles, eligible = screen(study)
+    whole, obstacles, eligible = procedure.screen(study)
     finite = whole.min(axis=(1, 2)) > 0
     infinite = "separation: a group answers as one, so its delta is infinite; use method='mh'"
     obstacles = [note or infinite * (not ok) for note, ok in zip(obstacles, finite, strict=True)]
     eligible &= finite
-    check_score(eligible, least=_FEWEST_ANCHORS)
-    points, remarks = _points(study), describe_design(study)
+    procedure.check_score(eligible, least=_FEWEST_ANCHORS)
+    points, remarks = _points(study), procedure.describe_design(study)
     if eligible.sum() < _SHORT_TEST and options.anchors is None:
         text = (
             f"With only {eligible.sum()} items, biased ones pull the line towards themselves, so "
@@ -135,7 +126,7 @@ def _prepare(study: Study, options: MethodOptions) -> Procedure:
         )
         remarks.append(warning("short_test", text))
     return Procedure(
-        test=lambda anchors: explain(
+        test=lambda anchors: procedure.explain(
             _delta_plot(points, anchors, eligible, options.level), obstacles
         ),
         eligible=eligible,

@@ -5,16 +5,14 @@ from functools import partial
 import numpy as np
 
 from itemfair.arrays import Floats
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.mantel_haenszel import ORDINAL_EFFECT
 from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.observed.stratified import NO_STRATUM, Strata, positive, ratio
 from itemfair.detection.sizes import ordinal_sizes
-from itemfair.errors import InputError
-from itemfair.messages import opt
+from itemfair.errors import InputError, opt
 
 _MOST_DF = 200
 _MOST_CELLS = 5_000_000
@@ -60,16 +58,14 @@ def generalised_mh(table: CountTable, labels: tuple[str, ...], alpha: float) -> 
         crossing[:] = False
         columns["effect_group"] = np.array(labels[1:])[surest[0]]
         people = np.column_stack([people[:, 0], people[:, 1:].sum(axis=1)])
-    return ItemTests(
-        p=table.p(statistic, df),
-        statistic=statistic,
-        df=df,
+    return table.tests(
+        statistic,
+        df,
         effect=effects[surest],
         effect_se=errors[surest],
         sizes=ordinal_sizes(effects[surest]),
         notes=notes,
         people=people,
-        curves=table.curves(),
         crossing=crossing,
         columns=columns,
     )
@@ -83,7 +79,7 @@ def _differences(strata: Strata) -> tuple[Floats, Floats]:
     return np.where(np.isnan(errors), np.nan, found[:, 0] / strata.item_sd), errors
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     if (df := (len(study.labels) - 1) * study.max_scores.max()) > _MOST_DF:
         raise InputError(
             f"These groups and item scores give a test of {df:,} df, and {opt('method', 'gmh')} "

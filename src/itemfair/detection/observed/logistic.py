@@ -8,10 +8,9 @@ import numpy as np
 from scipy.special import xlogy
 
 from itemfair.arrays import Floats, Ints
-from itemfair.data.checks.features import Feature
 from itemfair.data.names import listing
 from itemfair.data.study import Study
-from itemfair.detection.method import PLAIN_SCHEMES, ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import PLAIN_SCHEMES, Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.logistic_models import TESTS, fit_models
 from itemfair.detection.observed.procedure import observed_score_procedure
@@ -78,16 +77,13 @@ def logistic_dif(
             parts += _category_notes(table.by_score[item, : max_scores[item] + 1])
             notes[item] = "; ".join(filter(None, parts))
     change = columns[f"{test}_delta_r2"]
-    return ItemTests(
-        p=columns[f"{test}_p"],
-        statistic=columns[f"{test}_statistic"],
-        df=df[test],
+    return table.tests(
+        columns[f"{test}_statistic"],
+        df[test],
         effect=np.where(infinite, np.copysign(np.inf, effect), effect),
         effect_se=np.where(separated[1], np.nan, models.se[1]),
         sizes=size_classes(change, _R2_CUTS),
         notes=notes,
-        people=table.people,
-        curves=table.curves(),
         crossing=~(columns["uniform_p"] < alpha) & (columns["nonuniform_p"] < columns["uniform_p"]),
         columns={"delta_r2": change, **columns},
     )
@@ -106,7 +102,7 @@ def _category_notes(counts: Floats) -> list[str]:
     ]
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     test = options.choice("test", "joint", TESTS)
     run = partial(logistic_dif, max_scores=study.max_scores, test=test, alpha=options.level)
     procedure = observed_score_procedure(study, options, run, stratified=False)

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.observed.stratified import NO_STRATUM, Strata, ratio
@@ -65,16 +64,12 @@ def mantel_haenszel(table: CountTable, ordinal: Mask | None = None) -> ItemTests
             notes = [note or named * bool(yes) for note, yes in zip(notes, ordinal, strict=True)]
     classes = np.where(p < 0.05, sizes, _negligible(ordinal)).tolist()
     columns["ets_class"] = [None if np.isnan(x) else c for x, c in zip(p, classes, strict=True)]
-    return ItemTests(
-        p=p,
-        statistic=statistic,
-        df=np.ones(len(p)),
+    return table.tests(
+        statistic,
         effect=effect + 0.0,
         effect_se=effect_se,
         sizes=sizes,
         notes=notes,
-        people=table.people,
-        curves=table.curves(),
         columns=columns,
     )
 
@@ -115,7 +110,7 @@ def _negligible(ordinal: Mask) -> list[str]:
     return np.where(ordinal, "AA", "A").tolist()
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     ordinal = study.max_scores > 1
     test = partial(mantel_haenszel, ordinal=ordinal)
     procedure = observed_score_procedure(study, options, test, stratified=True)

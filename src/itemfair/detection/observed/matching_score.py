@@ -61,9 +61,8 @@ class MatchingScore:
             remarks.append(info("matched_within_booklets", text, booklets=len(self.sheets)))
         elif declared and len(np.unique(np.asarray(self._study.booklets))) > 1:
             text = "The booklets are too small, too many or too divided by group to match within"
-            remarks.append(
-                warning("matched_across_booklets", f"{text}, so people were matched across them.")
-            )
+            text += ", so people were matched across them."
+            remarks.append(warning("matched_across_booklets", text))
         if self._n_blanks:
             text = f"In the matching score, a blank ({counted(self._n_blanks, 'answer')}) is worth "
             text += "what the person's other answers predict."

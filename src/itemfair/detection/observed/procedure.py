@@ -11,7 +11,7 @@ from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.names import people, select_one
 from itemfair.data.people.covariates import refuse_codes
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, MethodOptions, Procedure
+from itemfair.detection.method import ItemTests, Options, Procedure
 from itemfair.detection.observed.counts import (
     CountTable,
     band_starts,
@@ -32,7 +32,7 @@ _LEAST_MATCHED = 0.8
 
 def observed_score_procedure(
     study: Study,
-    options: MethodOptions,
+    options: Options,
     test: Callable[[CountTable], ItemTests],
     *,
     stratified: bool,
@@ -135,15 +135,11 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
     scores = _numbers(study, name)
     known = np.isfinite(scores)
     if len(np.unique(study.groups[known])) < len(study.labels):
-        raise InputError(
-            f"{opt('score')}: {name} is blank for a whole group.", "Name another column."
-        )
+        raise InputError(f"{opt('score')}: {name} is blank for a whole group.", "Name another.")
     levels, ranks, sizes = np.unique(scores[known], return_inverse=True, return_counts=True)
     ranges = [scores[known & (study.groups == group)] for group in range(len(study.labels))]
     if max(each.min() for each in ranges) > min(each.max() for each in ranges):
-        raise InputError(
-            f"{opt('score')}: the groups do not overlap on {name}.", "Name another column."
-        )
+        raise InputError(f"{opt('score')}: the groups do not overlap on {name}.", "Name another.")
     remarks = []
     if not known.all():
         text = f"Left out for a blank {name}: {people((~known).sum())}."

@@ -7,9 +7,8 @@ from functools import partial
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.observed.counts import CountTable, count_by_anchor_score
 from itemfair.detection.observed.procedure import check_score, explain, screen
 from itemfair.detection.observed.stratified import positive, ratio
@@ -91,22 +90,18 @@ def sibtest(found: TrueScoreGaps, max_scores: Ints) -> ItemTests:
     beta = (found.weights * found.gaps).sum(axis=1)
     variance = positive((found.weights**2 * found.variances).sum(axis=1))
     statistic = beta**2 / variance
-    return ItemTests(
-        p=found.table.p(statistic, 1),
-        statistic=statistic,
+    return found.table.tests(
+        statistic,
         separated=found.separated,
-        df=np.ones(len(beta)),
         effect=beta,
         effect_se=np.sqrt(variance),
         sizes=signed_classes(beta / max_scores, SIZE_CUTS),
         notes=found.notes,
-        people=found.table.people,
-        curves=found.table.curves(),
     )
 
 
 def prepare(
-    test: Callable[[TrueScoreGaps, Ints], ItemTests], study: Study, _: MethodOptions
+    test: Callable[[TrueScoreGaps, Ints], ItemTests], study: Study, _: Options
 ) -> Procedure:
     _whole, obstacles, eligible = screen(study)
     check_score(eligible, least=3)

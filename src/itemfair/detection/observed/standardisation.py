@@ -5,9 +5,8 @@ from functools import partial
 import numpy as np
 
 from itemfair.arrays import Ints
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.observed.stratified import NO_STRATUM, Strata
@@ -24,20 +23,16 @@ def standardisation(table: CountTable, max_scores: Ints) -> ItemTests:
     """
     difference, variance, _ = Strata(table).mean_difference()
     statistic, effect = difference**2 / variance, difference / max_scores
-    return ItemTests(
-        p=table.p(statistic, 1),
-        statistic=statistic,
-        df=np.ones(len(effect)),
+    return table.tests(
+        statistic,
         effect=effect,
         effect_se=np.sqrt(variance) / max_scores,
         sizes=signed_classes(effect, _CUTS),
         notes=np.where(np.isnan(statistic), NO_STRATUM, "").tolist(),
-        people=table.people,
-        curves=table.curves(),
     )
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     test = partial(standardisation, max_scores=study.max_scores)
     return observed_score_procedure(study, options, test, stratified=True)
 

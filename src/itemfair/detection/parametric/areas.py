@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
 from itemfair.detection.method import (
     PLAIN_SCHEMES,
     Curves,
+    Feature,
     ItemTests,
     Method,
-    MethodOptions,
+    Options,
     Procedure,
 )
 from itemfair.detection.observed.inflation import expected_inflation
@@ -126,7 +127,7 @@ class _Areas:
         }
 
     def tests(self, measures: Measures) -> ItemTests:
-        statistic, n_items = measures[self.index], len(self.fits.eligible)
+        statistic = measures[self.index]
         exceeds = None if self.baseline is None else np.abs(statistic) > self.baseline
         # A quarter or more of the weighted squared gap lies on the side that the area does not.
         crossing = measures["wssos"] * np.sign(measures["sa"]) < measures["wusos"] / 2
@@ -134,7 +135,6 @@ class _Areas:
             p=measures["p"],
             statistic=statistic,
             exceeds=exceeds,
-            df=np.full(n_items, np.nan),
             effect=measures["sa"],
             effect_se=measures["sa_se"],
             sizes=size_classes(measures["mean_delta"]),
@@ -171,7 +171,7 @@ def _mean_delta(comparison: AreaComparison) -> Floats:
     return DELTA_PER_LOGIT * (np.abs(logits) * weights).sum(axis=(1, 2)) / weights.sum(axis=(1, 2))
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     criterion = options.choice("criterion", "replication", DEFAULT_LINKS)
     index = options.choice("index", "wusos", INDICES)
     link = options.choice("link", DEFAULT_LINKS[criterion], LINKS)
@@ -214,13 +214,8 @@ def _prepare(study: Study, options: MethodOptions) -> Procedure:
         run = _Areas.relinked if np.array_equal(anchors, eligible) else retest
         return areas.tests(run(areas, anchors))
 
-    settings = {
-        "model": fits.model,
-        "index": index,
-        "criterion": criterion,
-        "link": link,
-        "seed": seed,
-    }
+    settings: dict[str, Any] = {"model": fits.model, "index": index, "criterion": criterion}
+    settings |= {"link": link, "seed": seed}
     if baseline is not None:
         settings |= {"adjust": None, "alpha": None}
     return Procedure(test=test, eligible=eligible, settings=settings, remarks=remarks)

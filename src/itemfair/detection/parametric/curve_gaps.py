@@ -30,7 +30,7 @@ def item_tests(
     *,
     statistic: Floats,
     p: Floats,
-    df: Floats | None = None,
+    df: float | Floats = np.nan,
     columns: Mapping[str, Floats] | None = None,
 ) -> ItemTests:
     """A round of tests whose effect is the focal group's mean gain in expected score.
@@ -50,7 +50,7 @@ def item_tests(
     tests = ItemTests(
         p=p,
         statistic=statistic,
-        df=np.full(len(p), np.nan) if df is None else df,
+        df=df,
         effect=signed,
         effect_se=np.sqrt(np.maximum(variance, 0)),
         sizes=size_classes(mean_delta),
@@ -64,9 +64,5 @@ def item_tests(
 
 
 def procedure(fits: GroupFits, test: Callable[[Mask], ItemTests], **settings: str) -> Procedure:
-    return Procedure(
-        test=test,
-        eligible=fits.eligible,
-        settings={"model": fits.model, **settings},
-        remarks=fits.remarks,
-    )
+    resolved = {"model": fits.model, **settings}
+    return Procedure(test=test, eligible=fits.eligible, settings=resolved, remarks=fits.remarks)

@@ -7,9 +7,8 @@ freeing it, and any other item by making it equal.
 import numpy as np
 
 from itemfair.arrays import Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.parametric.curve_gaps import EFFECT, item_tests, procedure
 from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
 from itemfair.detection.parametric.linked import LONE_ANCHOR, NO_LINK, ParameterGaps
@@ -38,13 +37,12 @@ def _tests(fits: GroupFits, anchors: Mask) -> ItemTests:
                 covariance[item][np.ix_(compared[item], compared[item])] = ratio.covariance
     df = np.where(np.isnan(statistic), np.nan, compared.sum(axis=1))
     compared &= (df > 0)[:, None]
-    gaps = ParameterGaps(
-        parameters, covariance, compared, baseline, failure, np.full(n_items, np.inf)
-    )
+    exact = np.full(n_items, np.inf)
+    gaps = ParameterGaps(parameters, covariance, compared, baseline, failure, exact)
     return item_tests(fits, gaps, statistic=statistic, p=chi_square_p(statistic, df), df=df)
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     fits = fit_groups(study, "irt-lr", options.model)
     return procedure(fits, lambda anchors: _tests(fits, anchors))
 

@@ -3,9 +3,8 @@
 import numpy as np
 
 from itemfair.arrays import Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.parametric.curve_gaps import EFFECT, item_tests, procedure
 from itemfair.detection.parametric.gap_tails import wald_p
 from itemfair.detection.parametric.group_fits import fit_groups
@@ -27,7 +26,7 @@ def _tests(linker: Linker, anchors: Mask) -> ItemTests:
     return item_tests(linker.fits, gaps, statistic=statistic, p=p, df=df)
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     linker = Linker(fit_groups(study, "lord", options.model))
     return procedure(linker.fits, lambda anchors: _tests(linker, anchors))
 

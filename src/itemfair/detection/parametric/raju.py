@@ -13,9 +13,8 @@ from dataclasses import replace
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.parametric.curve_gaps import item_tests, procedure
 from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
 from itemfair.detection.parametric.group_fits import fit_groups
@@ -80,7 +79,7 @@ def _tests(linker: Linker, anchors: Mask, index: str) -> ItemTests:
     return replace(tests, effect=columns["sa"], effect_se=se, crossing=crossing)
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     index = options.choice("index", INDICES[0], INDICES)
     linker = Linker(fit_groups(study, "raju", options.model, models=MODELS))
     return procedure(linker.fits, lambda anchors: _tests(linker, anchors, index), index=index)

@@ -11,9 +11,8 @@ parameters. That noise gives the p-value, and its mean square is subtracted from
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.checks.features import Feature
 from itemfair.data.study import Study
-from itemfair.detection.method import ItemTests, Method, MethodOptions, Procedure
+from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.parametric.curve_gaps import EFFECT, distribution, item_tests, procedure
 from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
 from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
@@ -83,7 +82,7 @@ def _tests(linker: Linker, anchors: Mask, plain: Floats) -> ItemTests:
     return item_tests(linker.fits, gaps, statistic=corrected.max(axis=0), p=p, columns=columns)
 
 
-def _prepare(study: Study, options: MethodOptions) -> Procedure:
+def _prepare(study: Study, options: Options) -> Procedure:
     linker = Linker(fit_groups(study, "rmsd", options.model))
     plain = plain_rmsd(linker.fits)
     return procedure(linker.fits, lambda anchors: _tests(linker, anchors, plain))

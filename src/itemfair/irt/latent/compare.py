@@ -111,12 +111,12 @@ class LatentLinker:
         The `favourite` anchors are kept if their line is about as good.
         """
         scale_gap = self._lines(np.split(self._gaps, 2)[1], part=1)
-        best_scale_gap = scale_gap.closeness.argmax()
-        levels = self._levels - scale_gap.lines[best_scale_gap] * self.slopes * self.centres
+        best_scale = scale_gap.closeness.argmax()
+        levels = self._levels - scale_gap.lines[best_scale] * self.slopes * self.centres
         gap = self._lines(levels, part=0)
         best = gap.closeness.argmax()
         distances = np.maximum(
-            gap.distances[best], scale_gap.distances[best_scale_gap] * _NEAR / _TILTED
+            gap.distances[best], scale_gap.distances[best_scale] * _NEAR / _TILTED
         )
         distances[~self.eligible] = np.inf
         items = distances <= max(_NEAR, np.sort(distances)[fewest - 1])

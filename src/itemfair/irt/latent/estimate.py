@@ -33,13 +33,12 @@ class PosteriorMode:
 def estimate(sample: LatentSample, *, guessing: bool | None) -> PosteriorMode:
     """With `guessing=None`, keep lower asymptotes only if the data clearly favour them."""
     n_thresholds = np.array([len(points) - 1 for points in sample.points])
-    layout = LatentLayout(
-        n_thresholds, sample.background.shape[1], np.zeros(len(n_thresholds), bool)
-    )
+    n_background = sample.background.shape[1]
+    layout = LatentLayout(n_thresholds, n_background, np.zeros(len(n_thresholds), bool))
     plain = _climb_from(layout, sample, _starting_values(layout, sample))
     if guessing is False or n_thresholds.min() > 1:
         return plain
-    layout = LatentLayout(n_thresholds, sample.background.shape[1], n_thresholds == 1)
+    layout = LatentLayout(n_thresholds, n_background, n_thresholds == 1)
     to_beat = -np.inf
     if guessing is None and plain.converged:
         # Without guessing, each asymptote gains 1/4 on average: half of them stay at 0.

@@ -46,13 +46,8 @@ def write_report(report: Report, run: Run, item_text: ItemText, path: Path) -> N
     script = _templates().get_template("sort.js").render()
     rows = [entry.row for entry in report.entries if entry.flagged is not None]
     frames, curves = card_images(report.figures, rows) if report.figures else ({}, {})
-    size = [round(72 * inches) for inches in CARD_SIZE]
-    pictures = {
-        "frames": frames,
-        "curves": curves,
-        "size": size,
-        "note": _describe_cards(report.figures),
-    }
+    size, note = [round(72 * inches) for inches in CARD_SIZE], _describe_cards(report.figures)
+    pictures = {"frames": frames, "curves": curves, "size": size, "note": note}
     write_page(
         "report.html",
         path,

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from itemfair.data.names import Names, entries
 from itemfair.data.reading.item_text import ItemText
-from itemfair.errors import InputError, choose
-from itemfair.messages import opt
+from itemfair.errors import InputError, choose, opt
 from itemfair.report.document import Report
 from itemfair.storage.folder import Writer
 from itemfair.storage.rerun import Run
@@ -22,9 +22,7 @@ def choose_formats(
     report: bool = True, formats: Names | None = None, item_text: object = None
 ) -> tuple[str, ...]:
     if not report and formats is not None:
-        raise InputError(
-            f"{opt('formats')} has no effect without a report.", "Leave one of the two out."
-        )
+        raise InputError(f"{opt('formats')} has no effect without a report.", "Leave it out.")
     chosen: tuple[str, ...] = DEFAULT_FORMATS if report else ()
     if formats is not None:
         known = (*DOCUMENTS, *IMAGES)
@@ -63,11 +61,8 @@ def report_writers(
     if kinds := [kind for kind in formats if kind in IMAGES]:
         flagged = {entry.item for entry in report.entries if entry.flagged}
         plots = report.plots + [p for item, p in report.item_plots.items() if item in flagged]
-        writers |= {
-            f"figure-{plot.name}.{kind}": partial(write_image, plot.draw, kind)
-            for plot in plots
-            for kind in kinds
-        }
+        for plot, kind in product(plots, kinds):
+            writers[f"figure-{plot.name}.{kind}"] = partial(write_image, plot.draw, kind)
     return writers
 
 

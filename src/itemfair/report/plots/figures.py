@@ -4,7 +4,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, cast
 
@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from itemfair.errors import wrong_value
+from itemfair.report.document import Plot
 from itemfair.report.text.phrases import printable
 
 # Okabe and Ito's colours, each paired with a shape or dash that survives printing in grey.
@@ -115,12 +116,12 @@ def headline(axes: Any, text: str) -> None:
 
 
 @styled()
-def side_by_side(draws: Mapping[str, Callable[..., Figure]], ax: Axes | None = None) -> Figure:
+def side_by_side(plots: Mapping[str, Plot], ax: Axes | None = None) -> Figure:
     """One figure with a panel for each of several, under its title."""
-    shape = math.ceil(len(draws) / 3), min(len(draws), 3)
+    shape = math.ceil(len(plots) / 3), min(len(plots), 3)
     canvas = Canvas(ax, 5 * shape[0], shape, width=WIDTH * shape[1])
-    for axes, (title, draw) in zip(canvas.used(len(draws)), draws.items(), strict=True):
-        draw(axes)
+    for axes, (title, plot) in zip(canvas.used(len(plots)), plots.items(), strict=True):
+        plot.draw(axes)
         headline(axes, wrapped(title))
     return canvas.finish()
 

@@ -7,16 +7,8 @@ from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.text.balance import describe_balance
 from itemfair.report.text.bundles import bundle_blocks
-from itemfair.report.text.phrases import (
-    comparison,
-    data_check,
-    describe_level,
-    format_number,
-    format_p,
-    group_names,
-    grouped_notes,
-    state_p,
-)
+from itemfair.report.text.numbers import describe_level, format_number, format_p, state_p
+from itemfair.report.text.phrases import comparison, data_check, group_names, grouped_notes
 from itemfair.results.comparison import BIASED, VERDICTS, BiasComparison
 from itemfair.results.test_level import Estimate, TestLevel
 

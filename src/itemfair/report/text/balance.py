@@ -5,7 +5,8 @@ from itemfair.matching.balance import Balance
 from itemfair.matching.options import METHODS
 from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
-from itemfair.report.text.phrases import data_check, format_number, group_names
+from itemfair.report.text.numbers import format_number
+from itemfair.report.text.phrases import data_check, group_names
 from itemfair.results.study import StudySummary
 
 
@@ -54,9 +55,5 @@ def balance_grid(balance: Balance) -> Grid:
 
 def blocks(study: StudySummary, balance: Balance, spell: Spelling) -> list[Block]:
     notices = sentences(balance.notices + balance.problems, spell)
-    return [
-        data_check(study, spell),
-        describe_balance(study, balance),
-        balance_grid(balance),
-        *notices,
-    ]
+    account = [data_check(study, spell), describe_balance(study, balance)]
+    return [*account, balance_grid(balance), *notices]

@@ -6,16 +6,8 @@ from itemfair.data.names import counted
 from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.text.bundles import bundle_blocks
-from itemfair.report.text.phrases import (
-    comparison,
-    data_check,
-    describe_level,
-    format_number,
-    format_p,
-    group_names,
-    grouped_notes,
-    state_p,
-)
+from itemfair.report.text.numbers import describe_level, format_number, format_p, state_p
+from itemfair.report.text.phrases import comparison, data_check, group_names, grouped_notes
 from itemfair.results.comparison import Comparison
 
 _HEADERS = ("item", "statistic", "p", "adjusted", "effect", "SE", "size", "DIF")

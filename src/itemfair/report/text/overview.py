@@ -10,7 +10,8 @@ from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.text import analysis, dif
 from itemfair.report.text.bundles import bundle_blocks
-from itemfair.report.text.phrases import describe_level, format_p, group_names
+from itemfair.report.text.numbers import describe_level, format_p
+from itemfair.report.text.phrases import group_names
 from itemfair.results.comparison import BiasComparison, Comparison
 from itemfair.results.tables import agreement_table, along, varying_axes
 

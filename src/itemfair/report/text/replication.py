@@ -7,7 +7,7 @@ import polars as pl
 
 from itemfair.data.names import counted
 from itemfair.report.blocks import Block, Grid
-from itemfair.report.text.phrases import format_number
+from itemfair.report.text.numbers import format_number
 from itemfair.simulation.miller_oshima import PROCEDURES
 from itemfair.simulation.miller_oshima_tables import StudyTables
 
