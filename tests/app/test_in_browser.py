@@ -8,6 +8,7 @@ import polars as pl
 import pyreadstat
 import pytest
 
+import itemfair
 from itemfair.cli import main
 
 expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
@@ -238,3 +239,26 @@ def test_names_stay_text_and_the_ended_app_leaves_nothing(own_app, page, tmp_pat
     assert own_app.process.wait(60) == 0
     assert not list(own_app.temporary.iterdir())
     expect(page.locator("#ended")).to_be_visible()
+
+
+def test_a_methods_own_option_shows_with_it_and_reaches_the_run(page, app, tmp_path):
+    answers().write_csv(path := tmp_path / "answers.csv")
+    visit(page, app)
+    page.set_input_files("#file", path)
+    tick_suggestion(page, 6)
+    page.check("#verb input[value=dif]")
+    choose_group(page, "lang")
+    page.click("#check")
+    expect(page.locator("#run")).to_be_visible()
+    unfold(page, "Significance")
+    expect(page.locator("#min_anchors")).to_be_visible()
+    expect(page.locator("#test")).to_be_hidden()
+    page.uncheck("#method input[value=latent]")
+    page.check("#method input[value=logistic]")
+    page.select_option("#test", "uniform")
+    page.fill("#min_anchors", "99")
+    page.click("#run")
+    expect(page.locator("#min_anchors-fault")).to_contain_text("\u201cFewest anchors\u201d is 99")
+    page.fill("#min_anchors", "4")
+    saved = itemfair.read(run_and_download(page, tmp_path / "app"))
+    assert (saved.settings["test"], saved.settings["min_anchors"]) == ("uniform", 4)

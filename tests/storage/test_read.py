@@ -13,6 +13,7 @@ from report.report_cases import Page, frame_of, hostile_study, study_of
 import itemfair
 from itemfair import InputError
 from itemfair.cli import main
+from itemfair.storage.folder import write_folder
 
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 OF_ITEMS = ["analyze", "unbalanced", "dif", "groups", "methods"]
@@ -197,6 +198,14 @@ def test_format_1_says_which_figures_it_lacks_and_draws_the_rest(tmp_path, capsy
             draw()
     with pytest.raises(InputError, match="format 1"):
         result.matching.plot("propensity")
+
+
+def test_an_old_report_is_not_replaced_by_one_without_its_figures(tmp_path):
+    folder = shutil.copytree(FORMAT_1 / "dif", tmp_path / "old")
+    write_folder(folder, {"report.html": lambda path: path.write_text("curves")}, keep=True)
+    assert main(["report", str(folder)]) == 0
+    assert (folder / "report.html").read_text() == "curves"
+    assert (folder / "review.xlsx").exists()
 
 
 def test_an_old_result_is_described_as_it_was_made(tmp_path, monkeypatch):

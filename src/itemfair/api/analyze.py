@@ -33,7 +33,7 @@ def analyze(
     procedure : {"latent", "wu2017"}, default "latent"
         The latent test, or the equations of Wu et al. (2017).
     alpha : float, default 0.05
-        The level for adjusted p-values.
+        The level for adjusted p-values; 0.05 by default.
     adjust : {"bh", "holm", "none"}, optional
         By default bh (Benjamini-Hochberg), but none for wu2017.
     anchors : str or list of str, optional

@@ -43,7 +43,7 @@ def report(folder: Path, /, *, out: Path | None = None, **saving: Any) -> None:
 def _write(result: ItemResult[Any], target: Path, saving: dict[str, Any]) -> Path:
     saved = result.save(target, **saving)
     for text in {each.text for each in result.notices if each.code == "figures_not_stored"}:
-        print(text)
+        print(text, "Any report that was saved with them stays as it is.")
     return saved
 
 

@@ -104,6 +104,9 @@ class ItemResult(ItemTables[C], Saving):
         if is_origin and self.origin and len(self.comparisons) < self.origin.n_comparisons:
             raise InputError(f"{folder} holds more than this part of it.", "Choose another folder.")
         data, reports = self.writers(**options)
+        if is_origin and self.comparisons[0].noted("figures_not_stored"):
+            # The old files hold figures and item texts that could not be made again.
+            reports = {k: v for k, v in reports.items() if not (folder.expanduser() / k).exists()}
         inputs = [*(self.study.source.paths if self.study else ()), as_path(options["item_text"])]
         writers = reports if is_origin else data | reports
         return write_folder(folder, writers, inputs=map(str, filter(None, inputs)), keep=is_origin)

@@ -97,7 +97,7 @@ class Canvas:
             # Matplotlib hides a label that starts with an underscore, so its text is set later.
             entries = legend.values(), ["."] * len(legend)
             box = (
-                self.axes[0].legend(*entries, fontsize=8)
+                self.axes[0].legend(*entries, fontsize=8, frameon=True)
                 if self._host
                 else self.figure.legend(*entries, loc="outside lower center", ncols=columns)
             )
