@@ -46,7 +46,7 @@ def test_flags_and_counts_with_blanks_keep_their_types(frame):
     assert (table["flagged"].dtype, table["stage"].dtype) == ("boolean", "Int64")
     assert table["p"].iloc[1:].tolist() == result.table["p"][1:].to_list()
     assert len(result.to_pandas("history")) == result.history.height
-    with pytest.raises(InputError, match="Choose from: table, long_table, history"):
+    with pytest.raises(InputError, match="no table of bundles"):
         result.to_pandas("bundles")
 
 

@@ -29,6 +29,9 @@ def frame():
 WRONG = [
     (lambda f: reload(f, items="R*"), "items", "R*"),
     (lambda f: reload(f, focal="nobody"), "focal", "nobody"),
+    (lambda f: reload(f, focal="focal,reference"), "reference", None),
+    (lambda f: reload(f, fay=0.5), "fay", 0.5),
+    (lambda f: itemfair.simulate(biased=100), "biased", 100),
     (lambda f: reload(f, covariates="age"), "missing", {"age": [997]}),
     (lambda f: reload(f.with_columns(Q1=f["Q1"].scatter(0, 99))), "missing", [99]),
     (lambda f: reload(f, covariates="alpha=2"), "covariates", "alpha=2"),

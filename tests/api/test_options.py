@@ -7,7 +7,10 @@ import sys
 from pathlib import Path
 from typing import get_type_hints
 
+import numpy as np
 import pytest
+from helpers import reload
+from report.report_cases import Page
 
 import itemfair
 from itemfair.app import fields
@@ -103,3 +106,21 @@ def test_the_verbs_have_real_return_types():
 def test_a_misspelt_option_is_never_ignored(verb):
     with pytest.raises(TypeError, match="calliper"):
         verb(itemfair.simulate(seed=1), calliper=0.1)
+
+
+def test_options_may_be_numpy_scalars(tmp_path):
+    study = itemfair.simulate(800, 8, impact=1.0, covariates=2, seed=1)
+    for method in METHODS:
+        assert itemfair.dif(study, method=method, alpha=np.float64(0.05)).table.height == 8
+    for procedure in PROCEDURES:
+        options = {"squares": np.True_, "alpha": np.float64(0.05), "procedure": procedure}
+        saved = itemfair.analyze(study, **options).save(tmp_path, formats="xlsx")
+        assert itemfair.read(saved).settings["squares"] is True
+
+
+def test_an_infinite_caliper_can_be_repeated(tmp_path):
+    itemfair.simulate(400, 6, covariates=2, seed=1).to_frame().write_csv(path := tmp_path / "a.csv")
+    result = itemfair.analyze(reload(path), balance="pair", caliper=float("inf"))
+    batch = itemfair.run(itemfair.save_spec(result, tmp_path / "a.toml"), workers=1)
+    assert batch.table["bias_p"].to_list() == pytest.approx(result.table["bias_p"].to_list())
+    assert "caliper=float('inf')" in Page(batch.folder / batch.analyses["folder"][0]).text

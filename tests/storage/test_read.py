@@ -75,6 +75,7 @@ def test_a_result_that_was_read_back_has_its_balance_and_no_people(tmp_path):
     again = itemfair.read(result.save(tmp_path, report=False) / "results.json")
     assert again.test_level == result.test_level
     assert again.matching.overlap == result.matching.overlap
+    assert again.matching.to_pandas().equals(result.matching.to_pandas())
     assert len(again.matching.plot("propensity").axes) == 2
     with pytest.raises(InputError, match="nothing about people"):
         _ = again.matching.weights
@@ -124,6 +125,19 @@ def test_a_later_analysis_still_owns_the_files_that_a_report_kept_and_added(save
     assert {path.name for path in saved.glob("[!.]*")} == set(itemfair.DifResult.FILES)
 
 
+def test_a_folder_is_known_by_its_results_and_not_by_its_name(saved, tmp_path):
+    result = itemfair.read(saved)
+    moved = saved.rename(tmp_path / "moved")
+    assert (result.save(moved, formats="svg") / "matching.csv").exists()
+    itemfair.dif(study_of(frame_of(n_items=6)), method="mh").save(moved, report=False)
+    assert itemfair.read(result.save(moved, formats="html")).table.equals(result.table)
+
+
+def test_item_texts_go_only_where_a_report_shows_them(saved, tmp_path):
+    assert main(["report", str(saved), "--out", str(tmp_path / "new"), "--formats", "svg"]) == 0
+    assert not any(b"A secure text" in data for data in content(tmp_path / "new").values())
+
+
 def test_a_part_is_not_saved_over_the_whole(tmp_path):
     itemfair.dif(study_of(frame_of()), method="mh,std").save(tmp_path, report=False)
     with pytest.raises(InputError, match="more than this part"):
@@ -134,6 +148,7 @@ def test_a_part_is_not_saved_over_the_whole(tmp_path):
     ("change", "message"),
     [
         (lambda text: text[:500], "not as itemfair wrote it"),
+        (lambda text: text.replace('"alpha"', '"level"'), "not as itemfair wrote it"),
         (lambda text: "[1]", "not as itemfair wrote it"),
         (lambda text: text.replace('"items"', '"rows"'), "not as itemfair wrote it"),
         (lambda text: text.replace("itemfair-results", "other"), "its format is 'other'"),

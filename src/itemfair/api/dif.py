@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 import itemfair
 from itemfair.api import comparing
-from itemfair.data.names import Names, entries
+from itemfair.data.names import Names, choose_several
 from itemfair.detection.methods import DEFAULT_METHOD, METHODS, find_method
-from itemfair.errors import choose, opt
+from itemfair.errors import opt
 from itemfair.options import TESTING, Option, public
 
 Scheme = Literal[
@@ -108,8 +108,7 @@ def dif(
     from itemfair.results.tables import omnibus
 
     comparing.check_study("dif", study)
-    typed = ",".join(map(str, entries(method))).split(",")
-    methods = {name: find_method(name) for name in (choose("method", n, METHODS) for n in typed)}
+    methods = {name: find_method(name) for name in choose_several("method", method, METHODS)}
     # An option that no method takes stays in, so that it is refused.
     claimed = {option for each in methods.values() for option in each.options}
 

@@ -14,6 +14,7 @@ from itemfair.api.results.simulation import (
     TaskResult,
     ValidationResult,
 )
+from itemfair.data.source import file_hash
 from itemfair.execution import Failure
 from itemfair.options import public
 from itemfair.storage import reading as stored
@@ -63,7 +64,8 @@ def read(folder: str | os.PathLike[str]) -> AnalysisResult | DifResult | BatchRe
 
 def _item_result(document: Document, folder: Path) -> AnalysisResult | DifResult:
     parts, texts = document.get("parts", [document]), folder / ITEM_TEXT
-    origin = Origin(folder, len(parts), stored.read_json(texts) if texts.is_file() else None)
+    item_text = stored.read_json(texts) if texts.is_file() else None
+    origin = Origin(file_hash(folder / _RESULTS), len(parts), item_text)
     data, omnibus = (
         stored.study_summary(document["input"]),
         stored.optional_table(document, "omnibus"),

@@ -186,7 +186,8 @@ def _combine(batch: _Batch, failures: list[Failure]) -> BatchResult:
             rows.append(named(labels) | {"error": batch.without_folders(outcome.message)})
             continue
         record, folder = records[labels], f"{BatchResult.SUBFOLDER}/{batch.folder_of(labels).name}"
-        page = DOCUMENTS["html"] if DOCUMENTS["html"] in record["files"] else "items.csv"
+        has_page = (batch.folder / folder / DOCUMENTS["html"]).is_file()
+        page = DOCUMENTS["html"] if has_page else "items.csv"
         places = {"folder": folder, "opens": f"{folder}/{page}"}
         rows.append(named(labels) | record["facts"] | places)
     labelled = [

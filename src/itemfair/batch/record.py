@@ -11,7 +11,7 @@ import tomli_w
 from itemfair.api.results.item_result import ItemResult
 from itemfair.batch.spec import FORMAT, read_spec, with_paths
 from itemfair.data.source import ARRAY, FRAME, as_json
-from itemfair.errors import InputError, opt, wrong_value
+from itemfair.errors import InputError, opt
 from itemfair.options import public
 from itemfair.results.tables import along
 
@@ -80,7 +80,9 @@ def check_spec_path(path: str | os.PathLike[str]) -> Path:
     """Refuse a path that holds anything but a specification that itemfair wrote, unedited."""
     target = Path(path).expanduser()
     if target.suffix.lower() != ".toml":
-        raise wrong_value("path", target.name, "A specification's name ends in .toml.")
+        raise InputError(
+            f"{target.name!r} does not end in .toml.", "Give a name that ends in .toml."
+        )
     if os.path.lexists(target):
         is_file = target.is_file() and not target.is_symlink()
         text = target.read_text(encoding="utf-8", errors="replace") if is_file else ""
@@ -146,7 +148,7 @@ def _given(options: Mapping[str, Any]) -> dict[str, Any]:
         return "blank" if value is None else value
 
     given = {
-        name: plain(as_json(value))
+        name: float(value) if isinstance(value, float) else plain(as_json(value))
         for name, value in with_paths(options, os.fspath).items()
         if value is not None
     }

@@ -56,7 +56,7 @@ def try_out(cells: Sequence[Values], methods: Sequence[Analysis], seed: int) -> 
         try:
             study = draw(cell, seed, 0)
         except InputError as error:
-            raise error.within(f"With {describe(cell)}: ") from None
+            raise InputError(f"With {describe(cell)}: {error.problem}", error.remedy) from error
         for method in (method for method in methods if method.name in unproven):
             try:
                 _decide(method, study)
@@ -65,7 +65,10 @@ def try_out(cells: Sequence[Values], methods: Sequence[Analysis], seed: int) -> 
                 unproven[method.name] = error
     for name, refusal in unproven.items():
         assert refusal is not None
-        raise refusal.within(f"{name}: ")
+        # In Python's words, since these are options of the method and not of the command.
+        raise InputError(
+            f"{name}: {refusal.problem}", refusal.remedy, refusal.value, refusal.option
+        )
 
 
 def measure_cells(

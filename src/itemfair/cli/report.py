@@ -9,12 +9,14 @@ import polars as pl
 from itemfair.api.read import read
 from itemfair.api.results.batch import BatchResult
 from itemfair.api.results.item_result import ItemResult
+from itemfair.api.results.simulation import TaskResult
 from itemfair.cli.flags import with_flags
 from itemfair.errors import InputError, opt
 from itemfair.options import described
 from itemfair.report.formats.writers import DOCUMENTS
 from itemfair.report.text.phrases import printable
 from itemfair.storage.folder import write_folder
+from itemfair.storage.reading import reading
 
 
 @with_flags({name: each for name, each in described(ItemResult.save).items() if name != "report"})
@@ -29,14 +31,19 @@ def report(folder: Path, /, *, out: Path | None = None, **saving: Any) -> None:
     """
     result = read(folder)
     target = out or (folder if folder.expanduser().is_dir() else folder.parent)
-    if isinstance(result, ItemResult):
-        saved = _write(result, target, saving)
-    elif isinstance(result, BatchResult):
-        saved = _write_batch(result, target.expanduser(), saving)
-    elif given := [name for name, value in saving.items() if value is not None]:
-        raise InputError(f"{opt(given[0])} is for the results of analyze and dif.", "Leave it out.")
-    else:
-        saved = result.save(target)
+    if isinstance(result, TaskResult):
+        for name in (name for name, value in saving.items() if value is not None):
+            raise InputError(f"{opt(name)} is for the results of analyze and dif.", "Leave it out.")
+        print(result)
+        if out is not None:
+            print(printable(f"\nSaved the results in {result.save(out)}"))
+        return
+    # A key that only the report needs may be missing from a damaged file.
+    with reading(folder):
+        if isinstance(result, BatchResult):
+            saved = _write_batch(result, target.expanduser(), saving)
+        else:
+            saved = _write(result, target, saving)
     print(printable(f"Wrote the report in {saved}"))
 
 

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
-from itemfair.errors import InputError, opt
+from itemfair.errors import InputError, choose, opt
 
 Names = str | Collection[str]
 """Column names, patterns such as "M0*" and ranges such as "Q1:Q25", in a list or with commas."""
@@ -34,6 +34,12 @@ def entries(option: object) -> list[object]:
     if isinstance(option, Iterable) and not isinstance(option, str):
         return sorted(option, key=str) if isinstance(option, set) else list(option)
     return [] if option is None else [option]
+
+
+def choose_several(option: str, values: object, choices: Collection[str]) -> list[str]:
+    """The choices that a list, or text with commas, names."""
+    typed = ",".join(map(str, entries(values))).split(",")
+    return [choose(option, value, choices) for value in typed]
 
 
 def select(option: str, names: object, columns: Sequence[str]) -> list[str]:

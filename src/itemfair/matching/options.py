@@ -51,6 +51,7 @@ def with_defaults(given: BalanceOptions) -> BalanceOptions:
             raise InputError(f"{user} cannot use {opt(name, value)}.", "Leave it out.", value, name)
         if name in _MODEL and value not in (True, False):
             raise wrong_value(name, value, "Give True or False.")
+    options |= {name: bool(options[name]) for name in _MODEL}
     if options["n_strata"] is not None:
         check_count("n_strata", options["n_strata"], 2)
     return cast(BalanceOptions, options)

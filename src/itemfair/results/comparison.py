@@ -132,5 +132,6 @@ def untestable(reasons: Mapping[str, str]) -> tuple[Notice, ...]:
     for reason in dict.fromkeys(reasons.values()):
         items = [item for item, own in reasons.items() if own == reason]
         text = f"{counted(len(items), 'item')} could not be tested and must not be taken as fair"
-        notices.append(warning("untestable", f"{text} ({listing(items)}): {reason}.", items))
+        text += f" ({listing(items)}): {reason}."
+        notices.append(warning("untestable", text, items, reason=reason))
     return tuple(notices)

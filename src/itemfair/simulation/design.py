@@ -110,7 +110,9 @@ def simulate(
     _require(n_items >= 2, "n_items", n_items, "Give 2 or more.")
     n_answers = sum(sizes) * n_items
     _require(n_answers <= _MAX_ANSWERS, "n_items", n_items, "Stay within 2 billion answers.")
-    _require(sum(counts) <= n_items, "n_items", n_items, f"{sum(counts)} items are affected.")
+    most = max(("biased", "confounded", "prognostic"), key=given.__getitem__)
+    remedy = f"That makes {sum(counts)} items of {n_items} affected, so ask for fewer."
+    _require(sum(counts) <= n_items, most, given[most], remedy)
     _require(0 <= guessing < 1, "guessing", guessing, "Give a chance from 0 to below 1.")
     _require(0 <= square <= 1, "square", square, "Give a share from 0 to 1.")
     _require(abs(selection) <= 20, "selection", selection, "Give a value from -20 to 20.")

@@ -72,11 +72,13 @@ def command_line(run: Run) -> str | None:
 def python_code(run: Run) -> str:
     """Data that came from no file stand as a variable: `data`, `study`, or the option's name."""
 
+    def literal(name: str, value: Any) -> str:
+        if value == "inf" and run.declared[name].kind == "number":
+            return "float('inf')"
+        return name if value in (FRAME, ARRAY) else repr(value)
+
     def call(opening: str, first: str, options: Mapping[str, Any]) -> str:
-        keywords = [
-            f"{name}={name if value in (FRAME, ARRAY) else repr(value)}"
-            for name, value in options.items()
-        ]
+        keywords = [f"{name}={literal(name, value)}" for name, value in options.items()]
         line = f"{opening}({', '.join([first, *keywords])})"
         if len(line) <= 80:
             return line

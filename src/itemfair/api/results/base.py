@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import polars as pl
 
-from itemfair.errors import choose
+from itemfair.errors import InputError, choose
 from itemfair.messages import Spelling, in_python
 from itemfair.report.blocks import Block, as_html
 from itemfair.report.formats.terminal import as_text
@@ -52,8 +52,11 @@ class Result:
             is_nullable = kind and column.null_count()
             return pd.array(column.to_list(), kind) if is_nullable else column.to_numpy()
 
-        present = [each for each in self.TABLES if getattr(self, each) is not None]
-        table = getattr(self, self.TABLES[0] if name is None else choose("name", name, present))
+        table = getattr(self, self.TABLES[0] if name is None else choose("name", name, self.TABLES))
+        if table is None:
+            raise InputError(
+                f"This result has no table of {name}.", "Choose another.", name, "name"
+            )
         return pd.DataFrame({column.name: converted(column) for column in table})
 
     def blocks(self, spell: Spelling) -> list[Block]:

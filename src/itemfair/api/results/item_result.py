@@ -1,6 +1,5 @@
 """Drawing and saving the results of `analyze` and `dif`."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -15,12 +14,12 @@ from itemfair.api.results.saving import Saving
 from itemfair.data.names import Names, fold, select_one
 from itemfair.data.reading.item_text import read_item_text
 from itemfair.data.reading.readers import as_path
-from itemfair.data.source import as_json
+from itemfair.data.source import as_json, file_hash
 from itemfair.errors import InputError
 from itemfair.messages import in_python, opt, sentences
 from itemfair.options import options_of, public
 from itemfair.report.document import Plot, Report, find_plot
-from itemfair.report.formats.writers import DOCUMENTS, choose_formats, page_writer, report_writers
+from itemfair.report.formats import writers as media
 from itemfair.report.text.overview import overview, title, wording
 from itemfair.results.study import StudySummary
 from itemfair.results.tables import C
@@ -41,15 +40,16 @@ Writers = dict[str, Writer]
 
 
 class Origin(NamedTuple):
-    """The folder that a result was read from, and the content of its `ITEM_TEXT`."""
+    """The hash of the results.json that a result was read from, and the `ITEM_TEXT` beside it."""
 
-    folder: Path
+    sha256: str
     n_comparisons: int
     item_text: Mapping[str, Any] | None
 
-    def is_at(self, folder: str | os.PathLike[str]) -> bool:
-        path = Path(folder).expanduser()
-        return path.exists() and self.folder.exists() and path.samefile(self.folder)
+    def is_at(self, folder: Path) -> bool:
+        """By content, since a folder may be moved, copied or reused after it was read."""
+        path = folder / "results.json"
+        return path.is_file() and file_hash(path) == self.sha256
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,7 +106,7 @@ class ItemResult(ItemTables[C], Saving):
         data, reports = self.writers(**options)
         if is_origin and self.comparisons[0].noted("figures_not_stored"):
             # The old files hold figures and item texts that could not be made again.
-            reports = {k: v for k, v in reports.items() if not (folder.expanduser() / k).exists()}
+            reports = {k: v for k, v in reports.items() if not (folder / k).exists()}
         inputs = [*(self.study.source.paths if self.study else ()), as_path(options["item_text"])]
         writers = reports if is_origin else data | reports
         return write_folder(folder, writers, inputs=map(str, filter(None, inputs)), keep=is_origin)
@@ -128,13 +128,14 @@ class ItemResult(ItemTables[C], Saving):
         self, *, report: bool = True, formats: Names | None = None, item_text: Any = None
     ) -> tuple[Writers, Writers]:
         """How to write the data files, and those of the report."""
-        chosen = choose_formats(report, formats, item_text)
+        chosen = media.choose_formats(report, formats, item_text)
         texts: dict[str, Any] = {"format": 1, "file": as_json(as_path(item_text))}
         texts["columns"] = read_item_text(item_text, self.data.items)
         if item_text is None and self.origin and self.origin.item_text:
             texts = dict(self.origin.item_text)
         data: Writers = {}
-        reports = {ITEM_TEXT: json_writer(texts)} if chosen and texts["columns"] else {}
+        is_shown = not media.WITH_ITEM_TEXT.isdisjoint(chosen)
+        reports = {ITEM_TEXT: json_writer(texts)} if is_shown and texts["columns"] else {}
         parts = {}
         for comparison, (name, prefix) in zip(self.comparisons, self._names(), strict=True):
             content = comparison_content(comparison, wording(comparison).headline(comparison))
@@ -145,7 +146,7 @@ class ItemResult(ItemTables[C], Saving):
             if chosen:
                 saving = {"formats": formats, "item_text": texts["file"]}
                 run = describe_run(self.VERB, comparison.study, self.call(comparison), saving)
-                own = report_writers(self.document(comparison), run, chosen, texts["columns"])
+                own = media.report_writers(self.document(comparison), run, chosen, texts["columns"])
                 reports |= {prefix + file: write for file, write in own.items()}
         if not self.axes:
             return data, reports
@@ -155,7 +156,7 @@ class ItemResult(ItemTables[C], Saving):
         content = {"input": input_content(self.data), **tables, "parts": list(parts.values())}
         data["results.json"] = results_writer("several", settings, content)
         if "html" in chosen:
-            reports[DOCUMENTS["html"]] = page_writer(
+            reports[media.DOCUMENTS["html"]] = media.page_writer(
                 "overview.html",
                 title=f"Item fairness by {self.data.group}",
                 blocks=overview(self.comparisons, self.omnibus, in_python),
@@ -167,7 +168,9 @@ class ItemResult(ItemTables[C], Saving):
     def pages(self) -> dict[str, str]:
         """The name of each comparison's page, by its title."""
         named = zip(self.comparisons, self._names(), strict=True)
-        return {title(each, self.axes): prefix + DOCUMENTS["html"] for each, (_, prefix) in named}
+        return {
+            title(each, self.axes): prefix + media.DOCUMENTS["html"] for each, (_, prefix) in named
+        }
 
     def _names(self) -> Iterator[tuple[str, str]]:
         """Each comparison's name, and how the names of its files start."""
@@ -184,8 +187,12 @@ class ItemResult(ItemTables[C], Saving):
         if item is not None and report.item_plots:
             return report.item_plots[select_one("item", item, items)]
         if comparison.figures is None and (item is not None or (name or "effects") not in names):
-            remedy = f"Choose from: {', '.join(names)}." * bool(names)
-            raise InputError(f"There is no such figure to draw. {' '.join(report.alerts)}", remedy)
+            lacking = sentences(comparison.noted("figures_not_stored"))
+            why = lacking[0] if lacking and comparison.is_decided else report.headline
+            raise InputError(
+                f"There is no such figure to draw. {why}",
+                f"Choose from: {', '.join(names)}." if names else "See the notices.",
+            )
         return find_plot(report.plots, name or "effects")
 
 

@@ -23,8 +23,8 @@ class Saving:
         Parameters
         ----------
         folder : str or path
-            Where to write. What is left there of an earlier result is removed. The folder that a
-            result was read from keeps all its files, and only gains those of the report.
+            Where to write. What is left there of an earlier result is removed. A folder that holds
+            the results that were read keeps all its files, and only gains those of the report.
         report : bool, default True
             Write the report beside the CSV and JSON files.
         formats : str or list of str, optional
@@ -48,7 +48,8 @@ class Saving:
         ...     sorted(path.name for path in result.save(folder, report=False).glob("[!.]*"))
         ['history.csv', 'items.csv', 'results.json']
         """
-        return self._save(Path(folder), report=report, formats=formats, item_text=item_text)
+        target = Path(folder).expanduser()
+        return self._save(target, report=report, formats=formats, item_text=item_text)
 
     def _save(self, folder: Path, **options: Any) -> Path:
         raise NotImplementedError

@@ -54,8 +54,9 @@ def find_design(columns: Sequence[str], options: Mapping[str, Any]) -> DesignCol
     preset = fold(replicates) if isinstance(replicates, str) else ""
     if (replicates is None or preset in ("timss", "pisa")) and (method, fay) != (None, None):
         raise InputError(
-            f"{opt('replicate_method')} and fay go with columns named in {opt('replicates=')}.",
-            "Leave them out.",
+            f"{opt('fay' if method is None else 'replicate_method')} goes with columns named in "
+            f"{opt('replicates=')}.",
+            "Leave it out.",
         )
     if replicates is None:
         return found

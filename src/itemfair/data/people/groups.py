@@ -40,7 +40,7 @@ def assign_groups(column: Column, focal: object, reference: object) -> Groups:
     if not (references and focals):
         if len(others) != 1:
             needed = [opt("focal=")] * (not focals)
-            needed += [opt("reference=")] * (not references and len(others) > 1 + (not focals))
+            needed += [opt("reference=")] * (not references and bool(focals or len(others) > 2))
             raise InputError(f"{found}.", f"Say which to compare with {' and '.join(needed)}.")
         references, focals, others = references or others, focals or others, []
     if len(focals) >= MAX_GROUPS:

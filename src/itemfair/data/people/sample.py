@@ -56,6 +56,8 @@ def group_sizes(group: str, labels: Sequence[str], members: Ints) -> Notice:
             f"Nobody with {group} {labels[int(sizes.argmin())]} is left once people without "
             "answers or weight are left out.",
             f"Check {opt('items=')}, {opt('missing=')} and {opt('weights=')}.",
+            labels[int(sizes.argmin())],
+            "group",
         )
     focal = listing(
         (f"{label} ({size:,})" for label, size in zip(labels[1:], sizes[1:], strict=True)), 100

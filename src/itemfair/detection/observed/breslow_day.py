@@ -41,7 +41,7 @@ def breslow_day(table: CountTable) -> ItemTests:
     statistic[~finite] = unpooled[~finite] = np.nan
     reasons = {
         NO_STRATUM: np.isnan(log_odds),
-        "separation: the odds ratio is infinite; use method='mh'": ~finite,
+        "separation: the odds ratio is infinite, so use the method mh": ~finite,
         "too few people or matching scores to compare odds ratios": np.isnan(statistic),
     }
     return table.tests(

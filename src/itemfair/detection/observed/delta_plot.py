@@ -113,7 +113,7 @@ def _prepare(study: Study, options: Options) -> Procedure:
         )
     whole, obstacles, eligible = procedure.screen(study)
     finite = whole.min(axis=(1, 2)) > 0
-    infinite = "separation: a group answers as one, so its delta is infinite; use method='mh'"
+    infinite = "separation: a group answers as one, so its delta is infinite, so use the method mh"
     obstacles = [note or infinite * (not ok) for note, ok in zip(obstacles, finite, strict=True)]
     eligible &= finite
     procedure.check_score(eligible, least=_FEWEST_ANCHORS)

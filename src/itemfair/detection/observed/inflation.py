@@ -43,7 +43,7 @@ class Inflation:
             f"gap in each item. About {100 * self.false_flags:.0f}% of fair items would reach an "
             f"unadjusted p below {self.alpha:g}. Use {remedy}, which allows for this."
         )
-        return [warning("inflated_flags", text, **asdict(self))] * self.likely
+        return [warning("inflated_flags", text, **asdict(self))] if self.likely else []
 
 
 def expected_inflation(

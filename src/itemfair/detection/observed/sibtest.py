@@ -72,7 +72,9 @@ def corrected_gaps(table: CountTable, anchors: Mask) -> TrueScoreGaps:
     reasons = {
         "the other anchors are too few or too unreliable to estimate true scores": ~reliable,
         f"no matching score has {_FEWEST} people of each group": ~filled.any(axis=1),
-        "separation: a group's answers never differ at a score; use method='mh'": ~used.any(axis=1),
+        "separation: a group's answers never differ at a score, so use the method mh": ~used.any(
+            axis=1
+        ),
     }
     notes = np.select(list(reasons.values()), list(reasons), "").tolist()
     return TrueScoreGaps(

@@ -26,7 +26,9 @@ from itemfair.stats.pvalues import student_p
 MODELS = ("rasch", "2pl", "3pl", "graded")
 INDICES = ("ua", "sa")
 _COLUMNS = ("sa", "sa_se", "sa_p", "ua", "ua_p")
-_OPPOSITE = "its slopes have opposite signs, so the area is infinite; method='lord' can test it"
+_OPPOSITE = (
+    "its slopes have opposite signs, so the area is infinite, but the method lord can test it"
+)
 
 
 def unsigned_area(gaps: Floats) -> Floats:

@@ -6,15 +6,16 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from itemfair.data.names import Names, entries
+from itemfair.data.names import Names, choose_several
 from itemfair.data.reading.item_text import ItemText
-from itemfair.errors import InputError, choose, opt
+from itemfair.errors import InputError, opt
 from itemfair.report.document import Report
 from itemfair.storage.folder import Writer
 from itemfair.storage.rerun import Run
 
 DOCUMENTS = {"html": "report.html", "xlsx": "review.xlsx", "docx": "tables.docx"}
 IMAGES = ("svg", "png")
+WITH_ITEM_TEXT = frozenset(("html", "xlsx"))
 DEFAULT_FORMATS = ("html", "xlsx")
 
 
@@ -26,10 +27,9 @@ def choose_formats(
     chosen: tuple[str, ...] = DEFAULT_FORMATS if report else ()
     if formats is not None:
         known = (*DOCUMENTS, *IMAGES)
-        typed = ",".join(map(str, entries(formats))).split(",")
-        named = {choose("formats", name, (*known, "all")) for name in typed}
+        named = set(choose_several("formats", formats, (*known, "all")))
         chosen = tuple(name for name in known if named & {name, "all"})
-    if item_text is not None and not {"html", "xlsx"} & set(chosen):
+    if item_text is not None and WITH_ITEM_TEXT.isdisjoint(chosen):
         raise InputError(
             f"{opt('item_text')} appears only in the formats html and xlsx.", "Ask for one."
         )
