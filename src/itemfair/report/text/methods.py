@@ -35,24 +35,31 @@ _REFERENCES = {
     "Education, 2*, Article 39. https://doi.org/10.3389/feduc.2017.00039",
 }
 _ADJUSTED = {
-    "bh": "adjusted for the false discovery rate (Benjamini & Hochberg, 1995)",
-    "holm": "adjusted for the familywise error rate (Holm, 1979)",
-    "none": "not adjusted for the number of items",
+    "bh": ("the false discovery rate", "Benjamini & Hochberg, 1995"),
+    "holm": ("the familywise error rate", "Holm, 1979"),
 }
 _MODELS = {"2pl": "two-parameter logistic", "3pl": "three-parameter logistic"}
 _DESCRIBED = ("method", "purify", "anchors", "adjust", "alpha", "score", "model")
 
 
+class _Citations(set[str]):
+    """The references of the works that a paragraph has cited so far."""
+
+    def __call__(self, citation: str) -> str:
+        self.add(_REFERENCES[citation])
+        return f"({citation})"
+
+
 def describe_analysis(result: BiasComparison) -> MethodsSection:
-    study, settings = result.study, result.settings
+    study, settings, cite = result.study, result.settings, _Citations()
     sentences = [
         _sample(study),
-        "DIF, bias and impact were told apart in three steps (Wu et al., 2017).",
-        *_balancing(study, result.balance),
+        f"DIF, bias and impact were told apart in three steps {cite('Wu et al., 2017')}.",
+        *_balancing(study, result.balance, cite),
     ]
     if result.balance.problems:
         sentences.append("The groups remained unbalanced, so no item was given a verdict.")
-        return _with_references(result, sentences)
+        return _with_references(result, cite, sentences)
     if settings["procedure"] == "wu2017":
         scored = "the other items" if settings["anchors"] is None else listing(result.anchors, 300)
         sentences.append(
@@ -71,12 +78,14 @@ def describe_analysis(result: BiasComparison) -> MethodsSection:
             "Impact was the difference in mean score between the balanced groups, and was tested "
             "only on items without bias.",
         ]
-    sensitivity = "Unmeasured confounding was gauged by E-values (VanderWeele & Ding, 2017)."
-    return _with_references(result, [*sentences, _design(study), _level(settings), sensitivity])
+    gauged = f"Unmeasured confounding was gauged by E-values {cite('VanderWeele & Ding, 2017')}."
+    return _with_references(
+        result, cite, [*sentences, _design(study), _level(settings, cite), gauged]
+    )
 
 
 def describe_detection(result: Comparison) -> MethodsSection:
-    study, settings, method = result.study, result.settings, result.method
+    study, settings, method, cite = result.study, result.settings, result.method, _Citations()
     others = [
         f"{name} = {value}"
         for name, value in settings.items()
@@ -88,17 +97,18 @@ def describe_detection(result: Comparison) -> MethodsSection:
         _model(settings),
         _anchors(study, settings, result.anchors),
         _design(study),
-        _level(settings) if settings["alpha"] else f"A flag was {decision_rule(result)}.",
+        _level(settings, cite) if settings["alpha"] else f"A flag was {decision_rule(result)}.",
         f"Further settings were {', '.join(others)}." if others else "",
     ]
-    return _with_references(result, sentences)
+    return _with_references(result, cite, sentences)
 
 
-def _with_references(result: Comparison, sentences: Sequence[str]) -> MethodsSection:
+def _with_references(
+    result: Comparison, cite: _Citations, sentences: Sequence[str]
+) -> MethodsSection:
     software = f"The analysis was run with itemfair {result.version}."
     text = " ".join(filter(None, [*sentences, software]))
-    cited = {entry for citation, entry in _REFERENCES.items() if f"({citation})" in text}
-    cited |= set(result.method.references)
+    cited = cite | set(result.method.references)
     # APA style lists a lone author before the same author with others.
     return MethodsSection(text, sorted(cited, key=lambda entry: entry.replace("., &", ".~")))
 
@@ -111,13 +121,13 @@ def _sample(study: StudySummary) -> str:
     )
 
 
-def _balancing(study: StudySummary, balance: Balance) -> list[str]:
+def _balancing(study: StudySummary, balance: Balance, cite: _Citations) -> list[str]:
     options, sentences = balance.settings, []
     if study.covariates:
         extras = ["squares"] * options["squares"] + ["pairwise products"] * options["interactions"]
         sentences.append(
-            "Propensity scores (Rosenbaum & Rubin, 1983) came from a logistic regression of the "
-            f"group on {listing(study.covariates, 300)}"
+            f"Propensity scores {cite('Rosenbaum & Rubin, 1983')} came from a logistic regression "
+            f"of the group on {listing(study.covariates, 300)}"
             + (f", with their {' and '.join(extras)}." if extras else ".")
         )
     caliper = options["caliper"]
@@ -132,12 +142,14 @@ def _balancing(study: StudySummary, balance: Balance) -> list[str]:
         f"at most {options['max_focal']} focal people a set": options["max_focal"],
     }
     how = describe_method(balance)
-    how += " (Rosenbaum, 1991)" * (options["balance"] == "full" and options["sets"] is None)
+    if options["balance"] == "full" and options["sets"] is None:
+        how += " " + cite("Rosenbaum, 1991")
     if used := [phrase for phrase, given in limits.items() if given]:
         how += f", with {' and '.join(used)}"
     sentences.append(
-        f"The groups were balanced by {how}. Balance was judged under overlap weights (Li et al., "
-        f"2018), with standardised differences of up to {MAX_DIFFERENCE} accepted."
+        f"The groups were balanced by {how}. Balance was judged under overlap weights "
+        f"{cite('Li et al., 2018')}, with standardised differences of up to {MAX_DIFFERENCE} "
+        "accepted."
     )
     return sentences
 
@@ -171,6 +183,9 @@ def _design(study: StudySummary) -> str:
     return f"The analysis used the survey's {' and '.join(parts)}." if parts else ""
 
 
-def _level(settings: Mapping[str, Any]) -> str:
-    level = f"{settings['alpha']:g}".removeprefix("0")
-    return f"The significance level was {level}, with p-values {_ADJUSTED[settings['adjust']]}."
+def _level(settings: Mapping[str, Any], cite: _Citations) -> str:
+    level, how = f"{settings['alpha']:g}".removeprefix("0"), "not adjusted for the number of items"
+    if settings["adjust"] in _ADJUSTED:
+        rate, source = _ADJUSTED[settings["adjust"]]
+        how = f"adjusted for {rate} {cite(source)}"
+    return f"The significance level was {level}, with p-values {how}."
