@@ -6,7 +6,7 @@ import itemfair
 from itemfair.api import comparing
 from itemfair.data.names import Names, choose_several
 from itemfair.detection.methods import DEFAULT_METHOD, METHODS, find_method
-from itemfair.errors import opt
+from itemfair.errors import InputError, opt
 from itemfair.options import TESTING, Option, public
 
 Scheme = Literal[
@@ -114,7 +114,13 @@ def dif(
 
     def run(name: str, groups: itemfair.Study) -> DifComparison:
         others = claimed - set(methods[name].options)
-        return detect(groups, name, given | dict.fromkeys(others)).comparison
+        found = detect(groups, name, given | dict.fromkeys(others)).comparison
+        if found.settings["alpha"] is None and len(study.labels) > 2:
+            raise InputError(
+                f"{opt('criterion', criterion)} gives no p-values to combine over several groups.",
+                f"Name one focal group, or use {opt('criterion', 'replication')}.",
+            )
+        return found
 
     def compare(pair: itemfair.Study) -> list[DifComparison]:
         for name, each in methods.items():

@@ -1,6 +1,7 @@
 """`itemfair.read`: a saved folder, as the result that it was."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from itemfair.api.results.analysis import AnalysisResult
@@ -79,13 +80,11 @@ def _item_result(document: Document, folder: Path) -> AnalysisResult | DifResult
 
 def _batch(document: Document, folder: Path) -> BatchResult:
     items, analyses = stored.table(document, "items"), stored.table(document, "analyses")
-    labels = analyses.columns[: analyses.get_column_index("people")]
-    failures = tuple(
-        Failure(message, ", ".join(filter(None, names)))
-        for message, *names in analyses.drop_nulls("error").select("error", *labels).rows()
-    )
     notices = stored.notices(document["notices"])
-    return BatchResult(items, analyses, document["settings"], notices, failures, folder)
+    batch = BatchResult(items, analyses, document["settings"], notices, (), folder)
+    failed = analyses.drop_nulls("error").select("error", *batch.labels).rows()
+    failures = (Failure(message, ", ".join(filter(None, names))) for message, *names in failed)
+    return replace(batch, failures=tuple(failures))
 
 
 def _tasks(document: Document) -> TaskResult:

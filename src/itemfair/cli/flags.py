@@ -4,7 +4,6 @@ import re
 import tomllib
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
-from pathlib import Path
 from typing import Annotated, Any
 
 import cyclopts
@@ -57,8 +56,6 @@ def _parameter(option: Option) -> Parameter:
     """A choice stays text here, so that the library takes any letter case and words the error."""
     by_kind = {"flag": bool, "number": float if float in option.types else int}
     hint: Any = list[str] if option.kind in _REPEATED else by_kind.get(option.kind, str)
-    if option.kind == "file" and option.name != "key":
-        hint = Path
     # An option with a title for leaving it empty takes more than the choices that a form offers.
     choices = "" if "" in option.choices else ", ".join(option.choices)
     extras = [f"Choices: {choices}."] * bool(choices) + ["Repeatable."] * (option.kind in _REPEATED)

@@ -6,7 +6,6 @@ from typing import TypeVar
 import numpy as np
 import polars as pl
 
-from itemfair.errors import InputError, opt
 from itemfair.results.comparison import AXES, Comparison
 from itemfair.stats.pvalues import adjust_p
 
@@ -44,12 +43,6 @@ def omnibus(
     for groups in along("focal", comparisons):
         first, p_values = groups[0], [each.decisions["p"] for each in groups]
         level = first.settings["adjust"], first.settings["alpha"]
-        if None in level:
-            raise InputError(
-                f"{opt('criterion', first.settings['criterion'])} gives no p-values to combine "
-                "over several focal groups.",
-                f"Name one focal group, or use {opt('criterion', 'replication')}.",
-            )
         simes = simes_table(p_values, first.table["item"], *level)
         tables.append((first, joint.get(str(first.key["method"]), simes)))
     return stacked(tables, [axis for axis in axes if axis != "focal"])
