@@ -92,6 +92,17 @@ def test_a_series_for_a_name_is_refused_as_what_it_is(frame, to_series):
         assert caught.value.option == option
 
 
+def test_an_array_for_a_name_is_refused_too_and_a_misspelt_name_in_one_is_named(frame):
+    with pytest.raises(
+        InputError, match="weights takes the names of columns, and was given an arr"
+    ):
+        reload(frame, weights=frame["w"].to_numpy())
+    for names in (pd.Series(["Q1", "Q22"]), pd.Series(["Q1", "Q22"]).to_numpy(str)):
+        with pytest.raises(InputError, match="there is no column 'Q22'"):
+            reload(frame, items=names)
+    assert reload(frame, group=pd.Series(["group"])).group == "group"
+
+
 def test_a_series_of_names_or_of_sets_is_welcome(frame):
     study = reload(frame, items=pd.Series(["Q1", "q2", "Q3:Q4"]), covariates=frame.columns[1:3])
     assert study.items == ("Q1", "Q2", "Q3", "Q4")

@@ -221,6 +221,10 @@ def test_an_old_report_is_not_replaced_by_one_without_its_figures(tmp_path):
     assert main(["report", str(folder)]) == 0
     assert (folder / "report.html").read_text() == "curves"
     assert (folder / "review.xlsx").exists()
+    before = content(folder)
+    with pytest.raises(InputError, match=r"item_text cannot be added to report\.html"):
+        itemfair.read(folder).save(folder, item_text={"Q3": "A text"})
+    assert content(folder) == before
 
 
 def test_an_old_result_is_described_as_it_was_made(tmp_path, monkeypatch):

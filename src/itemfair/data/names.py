@@ -1,5 +1,6 @@
 """Comparing names as people type them, and finding the columns that an option names."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -62,7 +63,8 @@ def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
         found = found or [column for column in columns if fnmatchcase(fold(column), fold(term))]
         if found:
             return found
-        refuse_series(option, names)
+        if known.isdisjoint(map(str, entries(names))):
+            refuse_series(option, names)
         close = get_close_matches(term, columns)
         hint = (
             f"Did you mean {' or '.join(close)}?"
@@ -75,14 +77,16 @@ def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(found for term in terms for found in expand(term)))
 
 
-def refuse_series(option: str, *values: object) -> None:
-    """Refuse a column's cells in place of its name."""
+def refuse_series(option: str, *values: Any) -> None:
+    """Refuse a column's cells, in a Series or an array, in place of its name."""
     for value in values:
-        if type(value).__name__ == "Series":
-            name = getattr(value, "name", None) or "column"
+        kind = {"Series": "a Series", "ndarray": "an array"}.get(type(value).__name__)
+        if kind and math.prod(value.shape) > 1:
+            name = getattr(value, "name", None)
             raise InputError(
-                f"{opt(option)} takes the names of columns, and was given a Series.",
-                f"Put the Series in the data if it is not there, and give its name, {name!r}.",
+                f"{opt(option)} takes the names of columns, and was given {kind}.",
+                "Put it in the data if it is not there, and give its name"
+                + (f", {name!r}." if name else "."),
                 name,
             )
 

@@ -106,7 +106,14 @@ class ItemResult(ItemTables[C], Saving):
         data, reports = self.writers(**options)
         if is_origin and self.comparisons[0].noted("figures_not_stored"):
             # The old files hold figures and item texts that could not be made again.
-            reports = {k: v for k, v in reports.items() if not (folder / k).exists()}
+            kept = [name for name in reports if (folder / name).exists()]
+            if kept and options["item_text"] is not None:
+                raise InputError(
+                    f"{opt('item_text')} cannot be added to {kept[0]}, which is kept as it is "
+                    "beside results in format 1.",
+                    "Choose another folder.",
+                )
+            reports = {name: write for name, write in reports.items() if name not in kept}
         inputs = [*(self.study.source.paths if self.study else ()), as_path(options["item_text"])]
         writers = reports if is_origin else data | reports
         return write_folder(folder, writers, inputs=map(str, filter(None, inputs)), keep=is_origin)
