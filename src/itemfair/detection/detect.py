@@ -19,7 +19,7 @@ from itemfair.detection.profiles import item_figures
 from itemfair.detection.purification import Purification, default_min_anchors, purify
 from itemfair.errors import InputError, check_count, choose, wrong_value
 from itemfair.messages import Notice, info, opt, warning
-from itemfair.results.comparison import DifComparison, untestable
+from itemfair.results.comparison import DifComparison, actions, untestable
 from itemfair.results.study import StudySummary
 from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p
 from itemfair.stats.survey import allow_for_few_clusters
@@ -163,6 +163,7 @@ def _table(
     tested, p_adjusted = tests.tested, adjust_p(tests.p, adjust)
     flagged = p_adjusted < alpha if tests.exceeds is None else tests.exceeds
     directed = flagged if tests.crossing is None else flagged & ~tests.crossing
+    not_large = np.zeros_like(tested) if tests.not_large is None else tests.not_large
     notes = [
         _note(*parts)
         for parts in zip(tests.notes, tested, flagged & ~directed, outcome.unstable, strict=True)
@@ -174,6 +175,7 @@ def _table(
 
     columns = {
         "item": study.items,
+        "action": actions(flagged & tested, not_large & tested),
         "n_reference": tests.people[:, 0].astype(np.int64),
         "n_focal": tests.people[:, 1].astype(np.int64),
         "statistic": np.where(tested, tests.statistic, np.nan),

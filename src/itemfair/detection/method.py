@@ -54,7 +54,8 @@ class ItemTests(Evidence):
     A positive `effect` favours the focal group, unless the item is `crossing` and favours neither.
     `sizes` holds the class that an item has if it is flagged. `notes` says why an item could not
     be tested, or what else a reader must know. `people` is items x groups, and `columns` are the
-    method's own additions to the table.
+    method's own additions to the table. `not_large` marks the items whose 95% interval rules out a
+    large (class C) effect; a method without such an interval leaves it out, and clears no item.
     """
 
     df: float | Floats = np.nan
@@ -65,6 +66,7 @@ class ItemTests(Evidence):
     people: Floats
     curves: Curves
     crossing: Mask | None = None
+    not_large: Mask | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)
 
 

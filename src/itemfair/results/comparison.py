@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
 import itemfair
+from itemfair.arrays import Mask
 from itemfair.data.names import counted, listing
 from itemfair.matching.balance import Balance
 from itemfair.messages import Notice, warning
@@ -20,6 +22,7 @@ AXES = ("scale", "focal", "method")
 """What tells the comparisons of a result apart. Each is a column of the long tables."""
 VERDICTS = ("biased", "hidden_bias", "impact", "no_impact", "untestable", "unbalanced")
 BIASED, UNDECIDED = VERDICTS[:2], VERDICTS[-2:]
+ACTIONS = ("review", "keep", "undecided")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +127,11 @@ class BiasComparison(Comparison):
         flagged = pl.when(~verdict.is_in(UNDECIDED)).then(verdict.is_in(BIASED))
         p = pl.when(verdict != "unbalanced").then("bias_p")
         return self.table.select("item", flagged=flagged, p=p)
+
+
+def actions(flagged: Mask, not_large: Mask) -> list[str]:
+    """What a panel does with each item. Failing to flag an item does not clear it."""
+    return np.select([flagged, not_large], ACTIONS[:2], ACTIONS[2]).tolist()
 
 
 def untestable(reasons: Mapping[str, str]) -> tuple[Notice, ...]:
