@@ -88,7 +88,8 @@ def test_a_lone_anchor_has_no_test(method):
 
 
 def test_a_failed_fit_gives_no_likelihood_ratio(monkeypatch):
-    monkeypatch.setattr(nested, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(nested, "TOLERANCE", -1)
+    monkeypatch.setattr("itemfair.irt.optimise.MAX_ITERATIONS", 30)
     table = itemfair.dif(simulated(), method="irt-lr", purify="none").table
     assert table["p"].null_count() == table["flagged"].null_count() == 12
     assert table["note"].str.contains("did not converge").all()

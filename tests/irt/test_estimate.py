@@ -88,8 +88,8 @@ def test_the_short_cut_for_booklets_changes_nothing(model, monkeypatch):
     answers[:500, :4] = answers[500:1000, 8:] = -1
     answers[::7] = blanked(answers[::7], 0.2)
     quick = fit_items(answers, model=model, groups=groups, free_items=[5])
-    monkeypatch.setattr("itemfair.irt.blocks.MIN_BOOKLET", 10**9)
-    monkeypatch.setattr("itemfair.irt.blocks.MAX_BLOCK", 200)
+    monkeypatch.setattr("itemfair.irt.sample.MIN_BOOKLET", 10**9)
+    monkeypatch.setattr("itemfair.irt.sample.MAX_BLOCK", 200)
     plain = fit_items(answers, model=model, groups=groups, free_items=[5])
     assert quick.loglik == pytest.approx(plain.loglik, abs=1e-4)
     assert_allclose(quick.estimates, plain.estimates, atol=1e-5)

@@ -20,6 +20,7 @@ def analyze(
     alpha: Annotated[float, comparing.LEVEL] = 0.05,
     adjust: comparing.Adjust = None,
     anchors: comparing.Anchors = None,
+    negligible: comparing.Negligible = None,
     cut_score: Annotated[float | None, Option(TESTING, "Pass mark")] = None,
     bundles: comparing.ItemBundles = None,
     **balance: Unpack[BalanceOptions],
@@ -38,6 +39,9 @@ def analyze(
         By default bh (Benjamini-Hochberg), but none for wu2017.
     anchors : str or list of str, optional
         Items known to be fair. Without them, the latent procedure finds its own.
+    negligible : float, optional
+        The size in logits below which a difference is no bias; 0.2 by default, and 0 for the bare
+        test. The latent procedure only.
     cut_score : float, optional
         The lowest passing total, for pass rates with and without the biased items.
     bundles : dict or list of str, optional
@@ -83,7 +87,7 @@ def analyze(
 
     comparing.check_study("analyze", study)
     members = None if bundles is None else bundle_members(study, bundles)
-    request = Request(procedure, anchors, adjust, alpha, cut_score, members)
+    request = Request(procedure, anchors, adjust, alpha, cut_score, members, negligible)
     found = comparing.for_each_focal_group(study, lambda pair: attribute(pair, request, balance))
     comparisons = tuple(comparison for comparison, _ in found)
     matchings = {matching.study.focal: matching for _, matching in found}

@@ -15,6 +15,7 @@ Anchors = Annotated[Names | None, Option(TESTING, kind="items")]
 _ADJUST = Option(TESTING, "Adjust for many items", choices=_ADJUSTMENTS)
 Adjust = Annotated[Literal["bh", "holm", "none"] | None, _ADJUST]
 ItemBundles = Annotated[Bundles | None, Option(TESTING, "Bundles of items", "lines")]
+Negligible = Annotated[float | None, Option(TESTING, "Negligible size in logits")]
 LEVEL = Option(TESTING, "Significance level")
 
 

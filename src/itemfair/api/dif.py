@@ -10,7 +10,7 @@ from itemfair.errors import InputError, opt
 from itemfair.options import TESTING, Option, public
 
 Scheme = Literal[
-    "none", "two-stage", "iterative", "stepwise",
+    "averaged", "none", "two-stage", "iterative", "stepwise",
     "iterative-logit", "lord", "candell-drasgow", "park-lautenschlager",
 ]  # fmt: skip
 
@@ -23,6 +23,7 @@ def dif(
     alpha: Annotated[float | None, comparing.LEVEL] = None,
     adjust: comparing.Adjust = None,
     anchors: comparing.Anchors = None,
+    negligible: comparing.Negligible = None,
     purify: Annotated[Scheme | None, Option(TESTING, "Purification")] = None,
     min_anchors: Annotated[int | None, Option(TESTING, "Fewest anchors")] = None,
     max_rounds: Annotated[int | None, Option(TESTING, "Most rounds")] = None,
@@ -51,13 +52,17 @@ def dif(
         By default bh (Benjamini-Hochberg).
     anchors : str or list of str, optional
         Items known to be fair. They fix the scale, with no purification.
+    negligible : float, optional
+        For latent, the size in logits below which a difference is not flagged; 0.2 by default, and
+        0 for the bare test.
     purify : str, optional
-        How items with DIF leave the anchors. By default iterative, but two-stage for areas.
+        How items with DIF leave the anchors. By default iterative, but two-stage for areas, and for
+        latent averaged, which weighs every link by the evidence for it.
         iterative-logit is for logistic, and the schemes with authors' names are for areas.
     min_anchors : int, optional
-        The fewest anchors that purification may leave.
+        The fewest anchors that purification may leave. For latent it implies iterative.
     max_rounds : int, optional
-        The most rounds of an iterative purification.
+        The most rounds of an iterative purification. For latent it implies iterative.
     score : str, optional
         A column to match on in place of the total score.
     test : {"joint", "uniform", "nonuniform"}, optional

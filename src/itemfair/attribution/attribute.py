@@ -5,6 +5,8 @@ from functools import partial
 from importlib import import_module
 from itertools import compress
 
+import polars as pl
+
 from itemfair.attribution.request import Request
 from itemfair.attribution.verdicts import summary_table, verdict_table
 from itemfair.data.checks.features import require
@@ -49,20 +51,29 @@ def attribute(
     anchors = tuple(compress(study.items, found.anchors))
     fixed = None if request.anchors is None else anchors
     resolved = replace(request, procedure=procedure, adjust=adjust, anchors=fixed)
-    tested, tests = found.detection or (None, None)
-    model = {} if tested is None else {"model": tested.settings.get("model")}
+    dif, bias = found.tested or (None, None)
+    own = {key: bias.settings.get(key) for key in ("negligible", "model") if bias}
+    camps = [
+        each.camps.select(pl.lit(step).alias("test"), pl.all())
+        for step, each in (("bias", bias), ("dif", dif))
+        if each and each.camps is not None
+    ]
     comparison = BiasComparison(
         study=StudySummary.of(study),
         method=module.METHOD,
-        settings={**asdict(resolved), **balance.settings, **model},
+        settings={**asdict(resolved), **balance.settings, **own},
         table=table,
-        history=tested and tested.history,
+        history=bias and bias.history,
         bundles=bundles,
+        groups=dif and dif.groups,
+        camps=pl.concat(camps) if camps else None,
         anchors=anchors,
-        anchors_in_doubt=tested is not None and tested.anchors_in_doubt,
+        anchors_in_doubt=any(each.anchors_in_doubt for each in found.tested or ()),
         remarks=(*balance.notices, *found.remarks),
         notices=notices,
-        make_figures=partial(item_figures, study, found.curves, tests, matching.overlap_weights),
+        make_figures=partial(
+            item_figures, study, found.curves, found.tests, matching.overlap_weights
+        ),
         balance=balance,
         summary=summary_table(study, table),
         test_level=test_level,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from itemfair.arrays import Floats, Mask
-from itemfair.detection.detect import Detection
-from itemfair.detection.method import Curves
+from itemfair.detection.method import Curves, ItemTests
 from itemfair.messages import Notice
+from itemfair.results.comparison import DifComparison
 from itemfair.results.test_level import TestLevel
 
 
@@ -16,6 +16,7 @@ class Step:
     """One comparison of every item: a p-value, and an effect that is positive for the focal group.
 
     `log_odds` and its error feed the sensitivity analysis. A `crossing` item favours neither group.
+    A difference of `negligible` size is no finding.
     """
 
     p: Floats
@@ -23,14 +24,20 @@ class Step:
     log_odds: Floats | None = None
     log_odds_se: Floats | None = None
     crossing: Mask | None = None
+    negligible: Mask | None = None
+
+    def found(self, p_adjusted: Floats, alpha: float) -> Mask:
+        significant = p_adjusted < alpha
+        return significant if self.negligible is None else significant & ~self.negligible
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FourSteps:
     """The paper's four comparisons of items or bundles. `sizes` and `kinds` hold under bias.
 
-    `columns` are the procedure's own additions to the table, and `impact_columns` those that
-    are blank under bias.
+    `change_p` tests the difference between DIF and bias, and `not_large` marks the intervals that
+    rule out a large bias. `columns` are the procedure's own additions to the table, and
+    `impact_columns` those that are blank under bias.
     """
 
     names: Sequence[str]
@@ -38,6 +45,8 @@ class FourSteps:
     raw: Step
     bias: Step
     impact: Step
+    change_p: Floats
+    not_large: Mask
     sizes: Sequence[str]
     kinds: Sequence[str]
     notes: Sequence[str]
@@ -49,7 +58,8 @@ class FourSteps:
 class Findings:
     """Everything that a procedure found. `test_level` needs to know which items are biased.
 
-    `detection` is the test of bias, if that chose its own anchors.
+    `tested` are the tests of DIF and of bias, if those made their own links, and `tests` is the
+    deciding round of the second.
     """
 
     items: FourSteps
@@ -57,7 +67,8 @@ class Findings:
     curves: Curves
     bundles: FourSteps | None = None
     remarks: Sequence[Notice] = ()
-    detection: Detection | None = None
+    tested: tuple[DifComparison, DifComparison] | None = None
+    tests: ItemTests | None = None
     test_level: Callable[[Mask], TestLevel] | None = None
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from itemfair.arrays import Mask
+from itemfair.arrays import Floats, Mask
 from itemfair.attribution.background import background_indices
+from itemfair.attribution.change import bundles_changed, items_changed
 from itemfair.attribution.findings import Findings, FourSteps, Step, name_kinds
 from itemfair.attribution.request import Request
 from itemfair.attribution.test_level import check_cut_score, describe_test
@@ -15,11 +16,12 @@ from itemfair.data.study import Study
 from itemfair.detection.detect import detect
 from itemfair.detection.latent import wald
 from itemfair.detection.latent.bundles import BundleTests, compare_bundles
+from itemfair.detection.latent.item_tests import UNIFORM_SHARE, LatentTests
 from itemfair.detection.latent.sample import screen_items
-from itemfair.detection.method import ItemTests
 from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
-from itemfair.irt.latent.sample import ability_proxy
 from itemfair.matching.design import Matching
+from itemfair.messages import Notice
+from itemfair.results.comparison import DifComparison
 from itemfair.results.test_level import TestLevel
 from itemfair.stats.gaps import MeanGaps, mean_gaps
 from itemfair.stats.pvalues import critical_value
@@ -32,27 +34,34 @@ _RENAMED = {
     "effect_high": "bias_high",
     "unsigned_effect": "bias_unsigned",
     "detectable": "detectable_bias",
+    "rms": "bias_rms",
+    "rms_high": "bias_rms_high",
 }
 
 
 def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     check_cut_score(study, request.cut_score)
     study = allow_for_few_clusters(study)[0]
-    options = {"anchors": request.anchors, "alpha": request.alpha}
-    dif = detect(study, "latent", options).tests
-    assert isinstance(dif, wald.LatentTests)
+    options: dict[str, Any] = {
+        "anchors": request.anchors,
+        "alpha": request.alpha,
+        "adjust": request.adjust,
+    }
+    options["negligible"] = request.negligible
+    plain, dif = detect(study, "latent", options)
+    assert isinstance(dif, LatentTests)
 
     sampling = sampling_weights(study.design, study.n_people)
     is_adjusted = matching.balance.settings["balance"] == "adjustment"
     weights = sampling if is_adjusted else matching.overlap_weights
     if matching.balance.overlap.common_range is None or not weights.any():
         weights = np.zeros(study.n_people)
-    counts, obstacles = screen_items(study, weights)
+    obstacles = screen_items(study, weights)[1]
     counted = study.in_score & np.array([not obstacle for obstacle in obstacles])
     gaps = partial(mean_gaps, study.responses, study.is_focal, design=study.design, counted=counted)
     raw = gaps(sampling)
     if weights.any():
-        proxy = ability_proxy(study.responses, counts.sum(axis=1), counted)
+        proxy = np.zeros(study.n_people) if dif.fit is None else dif.fit.abilities
         background = background_indices(study, matching, weights, proxy)
         indices = background.indices
         balanced = gaps(weights, background=indices, spent=background.n_terms + 1)
@@ -60,20 +69,20 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         unknown = np.full(len(study.items), np.nan)
         indices, balanced = np.empty((study.n_people, 0)), replace(raw, estimates=unknown)
 
-    design = wald.Balanced(weights, indices, balanced.contributions, dif)
+    design = wald.Balanced(weights, indices, dif)
     method = replace(wald.METHOD, prepare=partial(wald.prepare, balanced=design))
-    tested, bias = detection = detect(study, "latent", options, method)
-    assert isinstance(bias, wald.LatentTests)
+    tested, bias = detect(study, "latent", options, method)
+    assert isinstance(bias, LatentTests)
 
     def test_level(biased: Mask) -> TestLevel:
-        return describe_test(study, raw, balanced, bias, biased, request)
+        return describe_test(study, raw, balanced, bias, biased, request.cut_score)
 
     bundles = None
     if request.bundles is not None:
-        steps = (
-            compare_bundles(study, t, request.bundles, request.selected_at) for t in (dif, bias)
+        before, after = (compare_bundles(study, t, request.bundles) for t in (dif, bias))
+        bundles = _of_bundles(
+            before, after, bundles_changed(dif, bias, before, after), raw, balanced
         )
-        bundles = _of_bundles(*steps, raw=raw, balanced=balanced)
     anchors = np.isin(study.items, tested.anchors)
     items = _of_items(study, dif, bias, raw, balanced, request.alpha)
     return Findings(
@@ -81,21 +90,39 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         bundles=bundles,
         anchors=anchors,
         curves=bias.curves,
-        remarks=tested.remarks,
-        detection=detection,
-        test_level=None if bias.linker is None else test_level,
+        remarks=(*tested.remarks, *_doubt_before_balancing(plain, tested)),
+        tested=(plain, tested),
+        tests=bias.for_figures(),
+        test_level=None if bias.fit is None else test_level,
     )
 
 
+def _doubt_before_balancing(dif: DifComparison, bias: DifComparison) -> list[Notice]:
+    return [
+        replace(each, parts=("In the test of plain DIF: ", *each.parts))
+        for each in dif.noted("anchors_in_doubt")
+        if not bias.anchors_in_doubt
+    ]
+
+
 def _of_items(
-    study: Study, dif: ItemTests, bias: ItemTests, raw: MeanGaps, balanced: MeanGaps, alpha: float
+    study: Study,
+    dif: LatentTests,
+    bias: LatentTests,
+    raw: MeanGaps,
+    balanced: MeanGaps,
+    alpha: float,
 ) -> FourSteps:
     part = bias.columns
-    tilted = part["nonuniform_p"] < (1 - wald.UNIFORM_SHARE) * alpha
+    tilted = part["nonuniform_p"] < (1 - UNIFORM_SHARE) * alpha
     return FourSteps(
         names=study.items,
-        dif=Step(dif.p, dif.effect, dif.columns["uniform"], crossing=dif.crossing),
-        bias=Step(bias.p, bias.effect, part["uniform"], part["uniform_se"], bias.crossing),
+        dif=Step(dif.p, dif.effect, dif.columns["uniform"], None, dif.crossing, dif.negligible),
+        bias=Step(
+            bias.p, bias.effect, part["uniform"], part["uniform_se"], bias.crossing, bias.negligible
+        ),
+        change_p=items_changed(dif, bias),
+        not_large=np.zeros_like(bias.modelled) if bias.not_large is None else bias.not_large,
         sizes=bias.sizes,
         kinds=name_kinds(part["uniform_p"] < alpha, tilted),
         notes=bias.notes,
@@ -108,12 +135,14 @@ def _of_items(
 
 
 def _of_bundles(
-    dif: BundleTests, bias: BundleTests, *, raw: MeanGaps, balanced: MeanGaps
+    dif: BundleTests, bias: BundleTests, change_p: Floats, raw: MeanGaps, balanced: MeanGaps
 ) -> FourSteps:
     return FourSteps(
         names=bias.names,
-        dif=Step(dif.p, dif.effect, dif.log_odds),
-        bias=Step(bias.p, bias.effect, bias.log_odds, bias.log_odds_se),
+        dif=Step(dif.p, dif.effect, dif.log_odds, negligible=dif.negligible),
+        bias=Step(bias.p, bias.effect, bias.log_odds, bias.log_odds_se, None, bias.negligible),
+        change_p=change_p,
+        not_large=bias.not_large,
         sizes=ets_sizes(DELTA_PER_LOGIT * bias.log_odds, DELTA_PER_LOGIT * bias.log_odds_se),
         kinds=["uniform"] * len(bias.names),
         notes=bias.notes,

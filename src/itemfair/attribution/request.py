@@ -16,8 +16,4 @@ class Request:
     alpha: float = 0.05
     cut_score: float | None = None
     bundles: Mapping[str, list[str]] | None = None
-
-    @property
-    def selected_at(self) -> float | None:
-        """The level at which purification chooses the anchors, unless they are given."""
-        return self.alpha if self.anchors is None else None
+    negligible: float | None = None

@@ -5,16 +5,15 @@ from numbers import Real
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.attribution.request import Request
 from itemfair.data.study import Study
-from itemfair.detection.latent.wald import LatentTests, sum_effects
+from itemfair.detection.latent.item_tests import LatentTests
+from itemfair.detection.latent.sums import sum_effects
 from itemfair.detection.observed.counts import total_scores
 from itemfair.errors import InputError, opt
-from itemfair.irt.latent.effects import Effects
 from itemfair.results.test_level import Estimate, PassRates, TestLevel
 from itemfair.stats.gaps import MeanGaps
 from itemfair.stats.pvalues import critical_value
-from itemfair.stats.survey import sampling_weights
+from itemfair.stats.survey import sampling_weights, sum_covariance
 
 
 def check_cut_score(study: Study, cut_score: float | None) -> None:
@@ -40,12 +39,12 @@ def describe_test(
     balanced: MeanGaps,
     bias: LatentTests,
     biased: Mask,
-    request: Request,
+    cut: float | None,
 ) -> TestLevel:
     """Bias is the sum of all items' effects, flagged or not, and impact is the rest of the gap."""
-    linker, comparison = bias.linker, bias.comparison
-    assert linker is not None
-    assert comparison is not None
+    fit, link = bias.fit, bias.link
+    assert fit is not None
+    assert link is not None
     counted = bias.modelled & study.in_score
     fair = counted & ~biased
     critical = critical_value(0.05, raw.df)
@@ -53,16 +52,19 @@ def describe_test(
     def interval(estimate: float, se: float) -> Estimate:
         return Estimate(estimate, se, estimate - critical * se, estimate + critical * se)
 
-    summed, cut = (counted & bias.tested)[bias.modelled], request.cut_score
-    total = sum_effects(linker, comparison, summed, request.selected_at)
-    gap = interval(*balanced.total(counted))
+    summed = (counted & bias.tested)[bias.modelled]
+    total, gap = sum_effects(fit, link, summed), interval(*balanced.total(counted))
+    both = np.column_stack(
+        [balanced.contributions, fit.influence @ total.contrast.astype(np.float32)]
+    )
+    rest_variance = gap.se**2 + total.se**2 - 2 * sum_covariance(fit.design, both)[0, 1]
     return TestLevel(
         points=int(study.max_scores[counted].sum()),
         raw_gap=interval(*raw.total(counted)),
         balanced_gap=gap,
         bias=interval(total.points, total.se),
-        impact=interval(gap.estimate - total.points, total.rest_se),
-        unsigned_dtf=Effects(linker, comparison).unsigned_test_points(summed),
+        impact=interval(gap.estimate - total.points, float(np.sqrt(max(rest_variance, 0)))),
+        unsigned_dtf=fit.curves.unsigned_test_points(link.departures, summed),
         points_without_biased=int(study.max_scores[fair].sum()),
         raw_gap_without_biased=interval(*raw.total(fair)),
         balanced_gap_without_biased=interval(*balanced.total(fair)),

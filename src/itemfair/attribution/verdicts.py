@@ -11,13 +11,14 @@ from itemfair.attribution.sensitivity import e_values
 from itemfair.data.names import listing
 from itemfair.data.study import Study
 from itemfair.messages import Notice, info, sentences
-from itemfair.results.comparison import BIASED, VERDICTS, untestable
-from itemfair.stats.pvalues import adjust_p, critical_value
+from itemfair.results.comparison import BIASED, NEGLIGIBLE, VERDICTS, actions, untestable
+from itemfair.stats.pvalues import adjust_p
 
 _CONTRASTS = {
     "dif_explained": "DIF, but no bias once the groups are balanced",
     "dif_unconfirmed": "DIF that the balanced comparison neither confirms as bias nor rules out",
-    "dif_nearly_shown": "plain DIF points the same way, and only falls short of significance",
+    "dif_nearly_shown": "biased without a flag for plain DIF, but balancing made no real change",
+    "negligible": NEGLIGIBLE,
 }
 """How an item's DIF and its bias can disagree, by the code of the notice."""
 
@@ -27,15 +28,16 @@ def verdict_table(
 ) -> tuple[pl.DataFrame, tuple[Notice, ...]]:
     """Bias is decided first, and impact is tested only on the items that it clears."""
     dif_adjusted, bias_adjusted = adjust_p(found.dif.p, adjust), adjust_p(found.bias.p, adjust)
-    cleared = bias_adjusted >= alpha
+    has_dif, has_bias = found.dif.found(dif_adjusted, alpha), found.bias.found(bias_adjusted, alpha)
+    change_adjusted = adjust_p(found.change_p, adjust)
+    cleared, moved = ~has_bias & ~np.isnan(bias_adjusted), change_adjusted < alpha
     impact_p = np.where(cleared, found.impact.p, np.nan)
     impact_adjusted = adjust_p(impact_p, adjust)
     raw_adjusted = adjust_p(found.raw.p, adjust)
-    has_dif = dif_adjusted < alpha
     rules = {
         "unbalanced": np.full(len(cleared), bool(problems)),
-        "hidden_bias": (bias_adjusted < alpha) & (dif_adjusted >= alpha),
-        "biased": bias_adjusted < alpha,
+        "hidden_bias": has_bias & ~has_dif & moved,
+        "biased": has_bias,
         "impact": impact_adjusted < alpha,
         "no_impact": impact_adjusted >= alpha,
     }
@@ -53,14 +55,15 @@ def verdict_table(
         one if one is not None else other for one, other in zip(by_bias, by_impact, strict=True)
     ]
     directed = np.array([label is not None for label in favours])
-    moved = _moved_by_balancing(found.dif, found.bias)
-    only_dif, only_bias = has_dif & decided & ~biased, verdicts == "hidden_bias"
-    codes = np.select([only_dif & moved, only_dif, only_bias & ~moved], list(_CONTRASTS), "")
+    fair, only_bias = decided & ~biased, (verdicts == "biased") & ~has_dif & ~np.isnan(dif_adjusted)
+    cases = [fair & has_dif & moved, fair & has_dif, only_bias, fair & (bias_adjusted < alpha)]
+    codes = np.select(cases, list(_CONTRASTS), "")
     contrasts = [_CONTRASTS.get(code, "") for code in codes]
     sensitivity = np.where(biased, _e_values(found.bias), _e_values(found.impact))
     e_value, e_value_limit = np.where(directed, sensitivity, np.nan)
     columns = {
         "item": found.names,
+        "action": actions(biased, found.not_large & (verdicts != "unbalanced") & cleared),
         "verdict": verdicts,
         "favours": favours,
         "size": _only(decided, np.where(biased, found.sizes, "A").tolist()),
@@ -76,6 +79,8 @@ def verdict_table(
         "dif": pl.Series(_only(~np.isnan(dif_adjusted), has_dif.tolist()), dtype=pl.Boolean),
         "dif_favours": favoured(found.dif, has_dif),
         "dif_effect": _tested(found.dif.p, found.dif.effect),
+        "change_p": found.change_p,
+        "change_p_adjusted": change_adjusted,
         "raw_p": found.raw.p,
         "raw_p_adjusted": raw_adjusted,
         "raw_favours": favoured(found.raw, raw_adjusted < alpha),
@@ -112,14 +117,6 @@ def summary_table(study: Study, table: pl.DataFrame) -> pl.DataFrame:
         for verdict in VERDICTS
     ]
     return pl.DataFrame(rows)
-
-
-def _moved_by_balancing(dif: Step, bias: Step) -> Mask:
-    """One test may be significant and the other not, with no real difference between them."""
-    assert dif.log_odds is not None
-    assert bias.log_odds is not None
-    assert bias.log_odds_se is not None
-    return np.abs(dif.log_odds - bias.log_odds) > critical_value(0.05) * bias.log_odds_se
 
 
 def _e_values(step: Step) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.attribution.change import changed_without_influences
 from itemfair.attribution.findings import Findings, FourSteps, Step, name_kinds
 from itemfair.attribution.request import Request
 from itemfair.attribution.rest_scores import RestScores, rest_scores
@@ -19,14 +20,14 @@ from itemfair.data.names import listing, select
 from itemfair.data.study import Study
 from itemfair.detection.observed.inflation import expected_inflation
 from itemfair.detection.observed.procedure import item_obstacle
-from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
+from itemfair.detection.sizes import DELTA_PER_LOGIT, LARGE_LOGITS, ets_sizes
 from itemfair.errors import InputError, opt
 from itemfair.matching.design import Matching
 from itemfair.results.comparison import MethodDescription
 from itemfair.stats.conditional import fit_conditional, informative_answers
 from itemfair.stats.logistic import fit_logistic
 from itemfair.stats.newton import RegressionFit
-from itemfair.stats.pvalues import chi_square_p, normal_p
+from itemfair.stats.pvalues import chi_square_p, critical_value, normal_p
 
 METHOD = MethodDescription(title="The equations of Wu et al. (2017)", effect="bias in score points")
 SUPPORTS = Feature.MISSING_ANSWERS | Feature.PRETEST_ITEMS
@@ -59,7 +60,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
             f"{opt('procedure', 'wu2017')} needs matched sets.",
             f"Use {opt('balance', 'full')}, or {opt('procedure', 'latent')}.",
         )
-    for option in ("cut_score", "bundles"):
+    for option in ("cut_score", "bundles", "negligible"):
         if getattr(request, option) is not None:
             raise InputError(
                 f"{opt('procedure', 'wu2017')} cannot use {opt(option)}.",
@@ -88,12 +89,17 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         remarks += inflation.notices(f"the default, {opt('procedure', 'latent')}")
     bounded = np.where(uniform.separated, np.sign(uniform.estimate) * 30, uniform.estimate)
     sizes = ets_sizes(DELTA_PER_LOGIT * bounded, DELTA_PER_LOGIT * np.nan_to_num(uniform.se))
+    margin = critical_value(0.05) * np.maximum(uniform.se, nonuniform.se)
     items = FourSteps(
         names=study.items,
         dif=_step(dif_uniform, dif_nonuniform, dif_effect, alpha),
         raw=Step(raw.p, _mean_gap(scores.counts)),
         bias=_step(uniform, nonuniform, bias_effect, alpha),
         impact=Step(impact.p, _mean_gap(weighted), impact.estimate, impact.se),
+        change_p=changed_without_influences(
+            uniform.estimate - dif_uniform.estimate, dif_uniform.se, uniform.se
+        ),
+        not_large=np.hypot(uniform.estimate, nonuniform.estimate) + margin < LARGE_LOGITS,
         sizes=sizes,
         kinds=name_kinds(uniform.p < alpha, nonuniform.p < alpha),
         notes=_notes(study, scores, uniform.p, bias_fit.separated | impact.separated),

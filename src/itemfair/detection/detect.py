@@ -13,13 +13,13 @@ from itemfair.data.checks.features import require
 from itemfair.data.names import counted, listing, select
 from itemfair.data.study import Study
 from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles
-from itemfair.detection.method import SHARED_OPTIONS, ItemTests, Method, Options, Procedure
+from itemfair.detection.method import SHARED_OPTIONS, Camp, ItemTests, Method, Options, Procedure
 from itemfair.detection.methods import METHODS, find_method
 from itemfair.detection.profiles import item_figures
 from itemfair.detection.purification import Purification, default_min_anchors, purify
 from itemfair.errors import InputError, check_count, choose, wrong_value
 from itemfair.messages import Notice, info, opt, warning
-from itemfair.results.comparison import DifComparison, actions, untestable
+from itemfair.results.comparison import NEGLIGIBLE, DifComparison, actions, untestable
 from itemfair.results.study import StudySummary
 from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p
 from itemfair.stats.survey import allow_for_few_clusters
@@ -49,12 +49,13 @@ def detect(
 
     procedure = method.prepare(study, options)
     method = procedure.variant or method
+    loop = method.schemes[scheme]
     fixed = _fixed_anchors(study, procedure, options)
     min_anchors = _min_anchors(procedure, options)
     outcome = purify(
         procedure.test,
         procedure.eligible,
-        loop=method.schemes[scheme],
+        loop=loop,
         alpha=alpha,
         start=procedure.start if fixed is None else fixed,
         min_anchors=min_anchors,
@@ -65,7 +66,7 @@ def detect(
     settings = {"method": name, "purify": scheme, "adjust": adjust, "alpha": alpha}
     if fixed is not None:
         settings["anchors"] = _names(study.items, fixed)
-    if scheme != "none":
+    if loop != "none":
         settings |= {"min_anchors": min_anchors, "max_rounds": options.max_rounds}
     # What a method does not report as resolved is still needed to repeat the run.
     own = (option for option in method.options if option not in procedure.settings)
@@ -73,9 +74,9 @@ def detect(
     bundles = None
     if given.get("bundles") is not None:
         members = settings["bundles"] = bundle_members(study, options.bundles)
-        found = compare_bundles(study, outcome.tests, members, None if scheme == "none" else alpha)
+        found = compare_bundles(study, outcome.tests, members)
         bundles = bundle_table(study, found, adjust, alpha)
-    doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.doubt)
+    doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.camps)
     tests, ending = outcome.tests, describe_purification(study.items, outcome)
     reasons = zip(study.items, tests.notes, tests.tested, strict=True)
     comparison = DifComparison(
@@ -85,12 +86,14 @@ def detect(
         table=table,
         history=history_table(study.items, outcome),
         bundles=bundles,
+        groups=tests.groups,
+        camps=_camps_table(study, procedure.camps, adjust, alpha),
         anchors=_names(study.items, outcome.anchors),
         unstable=_names(study.items, outcome.unstable),
         anchors_in_doubt=bool(doubt),
         remarks=(*few_clusters, *procedure.remarks, *ending, *doubt),
         notices=untestable({item: note or _FAILED for item, note, tested in reasons if not tested}),
-        make_figures=partial(item_figures, study, tests.curves, tests),
+        make_figures=partial(item_figures, study, tests.curves, tests.for_figures()),
     )
     return Detection(comparison, tests)
 
@@ -135,10 +138,20 @@ def describe_purification(items: Sequence[str], outcome: Purification[Any]) -> l
 
 
 def _doubt(
-    items: Sequence[str], outcome: Purification[Any], table: pl.DataFrame, fixed: bool, own: str
+    items: Sequence[str],
+    outcome: Purification[Any],
+    table: pl.DataFrame,
+    fixed: bool,
+    camps: Sequence[Camp],
 ) -> list[Notice]:
-    suspects = _names(items, outcome.held)
-    if fixed:
+    suspects, members = _names(items, outcome.held), [_names(items, each.members) for each in camps]
+    if members:
+        suspects = sum(members, ())
+        reason = (
+            "the items fall into two camps, and either could be the fair one "
+            f"({'; and '.join(listing(each, 12) for each in members)})"
+        )
+    elif fixed:
         suspects = tuple(table.filter("flagged", "anchor")["item"])
         reason = f"{listing(suspects)} showed DIF against the other anchors" * bool(suspects)
     elif suspects:
@@ -150,10 +163,26 @@ def _doubt(
             "half or more of the items show DIF, so the data cannot say which are the fair ones"
         )
     else:
-        reason = own
+        reason = ""
     advice = f"Choose anchors from the items' content with {opt('anchors=')}."
-    notice = warning("anchors_in_doubt", f"The anchors are in doubt: {reason}. {advice}", suspects)
-    return [notice] * bool(reason)
+    text = f"The anchors are in doubt: {reason}. {advice}"
+    return [warning("anchors_in_doubt", text, suspects, camps=members)] * bool(reason)
+
+
+def _camps_table(
+    study: Study, camps: Sequence[Camp], adjust: str, alpha: float
+) -> pl.DataFrame | None:
+    """A row a camp and item: the result if that camp's members are the fair items."""
+    tables = []
+    for number, (members, tests) in enumerate(camps, start=1):
+        p_adjusted = adjust_p(tests.p, adjust)
+        flagged, favours = tests.suspects(alpha, p_adjusted), _favours(study, tests)
+        columns = {"camp": np.full(len(members), number), "item": study.items, "member": members}
+        columns |= {"flagged": flagged, "favours": _only(flagged, favours, pl.String)}
+        columns |= {"p": tests.p, "p_adjusted": p_adjusted}
+        columns |= {"effect": tests.effect, "effect_se": tests.effect_se}
+        tables.append(pl.DataFrame(columns, nan_to_null=True))
+    return pl.concat(tables) if tables else None
 
 
 def _table(
@@ -161,18 +190,19 @@ def _table(
 ) -> pl.DataFrame:
     tests = outcome.tests
     tested, p_adjusted = tests.tested, adjust_p(tests.p, adjust)
-    flagged = p_adjusted < alpha if tests.exceeds is None else tests.exceeds
-    directed = flagged if tests.crossing is None else flagged & ~tests.crossing
+    flagged, favours = tests.suspects(alpha, p_adjusted), _favours(study, tests)
     not_large = np.zeros_like(tested) if tests.not_large is None else tests.not_large
+    remarks = {
+        "favours neither group throughout": flagged & np.equal(favours, None),
+        NEGLIGIBLE: (p_adjusted < alpha) & ~flagged & (tests.negligible is not None),
+        "unstable in purification": outcome.unstable,
+    }
     notes = [
-        _note(*parts)
-        for parts in zip(tests.notes, tested, flagged & ~directed, outcome.unstable, strict=True)
+        "; ".join(filter(None, [note, *(text for text, held in remarks.items() if held[item])]))
+        if tested[item]
+        else f"untestable: {note or _FAILED}"
+        for item, note in enumerate(tests.notes)
     ]
-
-    def only(where: Mask, values: Any, dtype: type[pl.DataType]) -> pl.Series:
-        entries = zip(np.asarray(values).tolist(), where, strict=True)
-        return pl.Series([value if keep else None for value, keep in entries], dtype=dtype)
-
     columns = {
         "item": study.items,
         "action": actions(flagged & tested, not_large & tested),
@@ -184,10 +214,10 @@ def _table(
         "p_adjusted": p_adjusted,
         "effect": np.where(tested, tests.effect, np.nan),
         "effect_se": np.where(tested, tests.effect_se, np.nan),
-        "size": only(tested, np.where(flagged, tests.sizes, method.unflagged_size), pl.String),
-        "flagged": only(tested, flagged, pl.Boolean),
-        "favours": only(directed, np.take(study.labels, 1 * (tests.effect > 0)), pl.String),
-        "stage": only(flagged, outcome.stages, pl.Int64),
+        "size": _only(tested, np.where(flagged, tests.sizes, method.unflagged_size), pl.String),
+        "flagged": _only(tested, flagged, pl.Boolean),
+        "favours": _only(flagged, favours, pl.String),
+        "stage": _only(flagged, outcome.stages, pl.Int64),
         "anchor": outcome.anchors,
         **tests.columns,
         "note": notes,
@@ -195,15 +225,15 @@ def _table(
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def _note(note: str, tested: bool, crossing: bool, unstable: bool) -> str:
-    if not tested:
-        return f"untestable: {note or _FAILED}"
-    parts = [
-        note,
-        "favours neither group throughout" if crossing else "",
-        "unstable in purification" if unstable else "",
-    ]
-    return "; ".join(filter(None, parts))
+def _favours(study: Study, tests: ItemTests) -> Any:
+    """The group that each item's effect favours; None if its curves cross."""
+    labels = np.array(study.labels, dtype=object)[1 * (tests.effect > 0)]
+    return labels if tests.crossing is None else np.where(tests.crossing, np.array(None), labels)
+
+
+def _only(where: Mask, values: Any, dtype: type[pl.DataType]) -> pl.Series:
+    entries = zip(np.asarray(values).tolist(), where, strict=True)
+    return pl.Series([value if keep else None for value, keep in entries], dtype=dtype)
 
 
 def _own_options(name: str, method: Method, given: Mapping[str, Any]) -> Options:
@@ -226,6 +256,9 @@ def _choose_scheme(method: Method, given: Mapping[str, Any]) -> str:
             f"{' and '.join(settled_by)} both say what to match on.", "Give one of them."
         )
     scheme = "none" if settled_by else method.default_scheme
+    bounds_a_loop = any(given.get(key) is not None for key in ("min_anchors", "max_rounds"))
+    if bounds_a_loop and not settled_by and method.schemes[scheme] == "none":
+        scheme = "iterative"
     if given.get("purify") is not None:
         scheme = choose("purify", given["purify"], method.schemes)
     if settled_by and scheme != "none":

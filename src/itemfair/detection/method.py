@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import polars as pl
 
 from itemfair.arrays import Floats, Mask
 from itemfair.data.checks.features import Feature as Feature
@@ -56,6 +57,7 @@ class ItemTests(Evidence):
     be tested, or what else a reader must know. `people` is items x groups, and `columns` are the
     method's own additions to the table. `not_large` marks the items whose 95% interval rules out a
     large (class C) effect; a method without such an interval leaves it out, and clears no item.
+    `groups` has each group's mean and SD of ability, if the method estimates them.
     """
 
     df: float | Floats = np.nan
@@ -68,6 +70,18 @@ class ItemTests(Evidence):
     crossing: Mask | None = None
     not_large: Mask | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)
+    groups: pl.DataFrame | None = None
+
+    def for_figures(self) -> Self:
+        """Without what a result need not keep."""
+        return self
+
+
+class Camp(NamedTuple):
+    """Items that agree with each other, and the tests with them as the anchors."""
+
+    members: Mask
+    tests: ItemTests
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,9 +89,8 @@ class Procedure:
     """A method made ready for one study. `test` maps a mask of anchors to a round of tests.
 
     Only `eligible` items may anchor. Purification begins from `start` and keeps `min_anchors`,
-    where the method sets them, and allows for `restless` tests. `doubt` is its own reason to
-    distrust the anchors, `settings` are its own options as it resolved them, and `remarks` are
-    for the reader.
+    where the method sets them, and allows for `restless` tests. `camps` are rival sets of
+    anchors, `settings` are its own options as it resolved them, and `remarks` are for the reader.
     """
 
     test: Callable[[Mask], ItemTests]
@@ -85,7 +98,7 @@ class Procedure:
     start: Mask | None = None
     min_anchors: int | None = None
     restless: bool = False
-    doubt: str = ""
+    camps: Sequence[Camp] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     remarks: Sequence[Notice] = ()
     variant: "Method | None" = None

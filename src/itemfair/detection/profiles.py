@@ -1,16 +1,13 @@
 """What an item's picture shows. Nothing here is computed until a report or a plot asks."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from itemfair.arrays import Floats
 from itemfair.data.study import Study
-from itemfair.detection.latent.sample import pilot_people
-from itemfair.detection.latent.wald import LatentTests
+from itemfair.detection.latent.display import drawn_curves, observed_means
+from itemfair.detection.latent.item_tests import LatentTests
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.detection.observed.counts import band_starts
-from itemfair.irt.latent.display import drawn_curves, observed_means
 from itemfair.results.figures import FEWEST_PEOPLE, ItemFigures, OptionShares, Profiles
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import effective_size, sampling_weights
@@ -37,7 +34,7 @@ def item_profiles(
     study: Study, curves: Curves, tests: ItemTests | None, balancing: Floats | None = None
 ) -> Profiles:
     """Add observed means and bands to `curves`. `balancing` weights include the sampling ones."""
-    if isinstance(tests, LatentTests) and tests.linker is not None:
+    if isinstance(tests, LatentTests) and tests.fit is not None:
         return _latent(study, curves, tests, balancing)
     if curves.people is None:
         return Profiles(curves.axis, curves.points, curves.means, fitted=True)
@@ -82,15 +79,9 @@ def _scores(top: int) -> tuple[str, ...]:
 
 
 def _latent(study: Study, curves: Curves, tests: LatentTests, balancing: Floats | None) -> Profiles:
-    linker, found = tests.linker, tests.comparison
-    assert linker is not None
-    assert found is not None
-    sample = linker.fit.sample
-    if balancing is not None:
-        sample = replace(sample, weights=balancing)
-    # Ten thousand answers a group place the dots as well as the eye can tell.
-    if (few := pilot_people(study, sample.weights)) is not None:
-        sample = sample.take(few)
+    fit, link = tests.fit, tests.link
+    assert fit is not None
+    assert link is not None
 
     def by_item(values: Floats) -> Floats:
         whole = np.full((len(study.items), *values.shape[1:]), np.nan)
@@ -98,12 +89,11 @@ def _latent(study: Study, curves: Curves, tests: LatentTests, balancing: Floats 
         whole[~tests.tested] = np.nan
         return whole
 
-    places, means, people = observed_means(linker.fit, found, sample)
-    critical = critical_value(0.05, linker.fit.df)
-    bands = np.array([by_item(drawn_curves(linker, found, side * critical)) for side in (-1, 1)])
+    places, means, people = observed_means(fit, link, balancing)
+    critical = critical_value(0.05, fit.df)
+    bands = np.array([by_item(drawn_curves(fit.curves, link, side * critical)) for side in (-1, 1)])
     dots = np.array([by_item(places), by_item(np.where(people >= FEWEST_PEOPLE, means, np.nan))])
-    axis = curves.axis if balancing is None else "ability, given background (SDs)"
-    return Profiles(axis, curves.points, curves.means, True, bands, dots)
+    return Profiles(curves.axis, curves.points, curves.means, True, bands, dots)
 
 
 def _observed(study: Study, curves: Curves, efficiency: Floats | None) -> Profiles:

@@ -23,20 +23,24 @@ class Evidence:
 
     `p` is NaN for an item that could not be tested. The size of `statistic` ranks items with equal
     p, as when it underflows. A criterion without p-values gives its flags as `exceeds`.
+    An item whose DIF is of `negligible` size is never suspect.
     An item that is `separated` has no test because the groups lie too far apart, and cannot anchor.
     """
 
     p: Floats
     statistic: Floats
     exceeds: Mask | None = None
+    negligible: Mask | None = None
     separated: Mask | None = None
 
     @property
     def tested(self) -> Mask:
         return ~np.isnan(self.p if self.exceeds is None else self.statistic)
 
-    def suspects(self, alpha: float) -> Mask:
-        return self.p < alpha if self.exceeds is None else self.exceeds
+    def suspects(self, alpha: float, p: Floats | None = None) -> Mask:
+        """By the plain p-values, or by the adjusted ones in `p`."""
+        found = (self.p if p is None else p) < alpha if self.exceeds is None else self.exceeds
+        return found if self.negligible is None else found & ~self.negligible
 
 
 Tests = TypeVar("Tests", bound=Evidence)

@@ -7,6 +7,7 @@ from itemfair.arrays import Floats
 DELTA_PER_LOGIT = 2.35
 DELTA_CUTS = (1.0, 1.5)
 """Where B and C begin on the ETS delta scale."""
+LARGE_LOGITS = DELTA_CUTS[1] / DELTA_PER_LOGIT
 
 
 def size_classes(

@@ -7,19 +7,43 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.compiled import kernel
-from itemfair.irt.layout import Layout
+from itemfair.irt.layout import Layout, Tables
+from itemfair.irt.models import SLOPE
+from itemfair.irt.projections import Projections, polynomials, project
 
-MIN_BOOKLET = 100
-"""The fewest people with the same items for whom a block of their own pays."""
 MAX_BLOCK = 4096
 """Bounds the people x nodes arrays, whatever the size of the sample."""
 NEGLIGIBLE_LOG = -100.0
+
+
+class Sums:
+    """What a pass over the people adds up. `counts` are those expected in each row at each node.
+
+    Moderators add `corrections` to them, and their own `gradient` and the groups' `curvature`.
+    `moments` holds the people and their moderators at each node, and `squares` the products.
+    """
+
+    def __init__(self, tables: Tables) -> None:
+        (n_units, width), n = tables.parameters.shape, tables.layout.n_moderators
+        self.counts = np.zeros_like(tables.log_p)
+        self._is_moderated = n > 0
+        if self._is_moderated:
+            self.corrections = np.zeros_like(tables.log_p)
+            self.gradient = np.zeros((n_units, width))
+            self.curvature = np.zeros((n_units, width, width))
+            self.moments = np.zeros((n_units, 1 + n, len(tables.nodes)))
+            self.squares = np.zeros((n_units, n, n))
+
+    @property
+    def signed_counts(self) -> Floats:
+        return self.counts + self.corrections if self._is_moderated else self.counts
 
 
 class AnswerBlock:
     """People of one group, with only the items that some of them answered.
 
     Their group counts as one more item, whose single table row is the ability distribution.
+    `units` are their rows of the parameter table.
     """
 
     def __init__(
@@ -34,17 +58,13 @@ class AnswerBlock:
         if not kept.all():
             answers = np.ascontiguousarray(answers[:, kept])
             self.is_complete = bool(answers.min(initial=0) >= 0)
-        self.layout, self.people, self.weights = layout, people, weights[people]
+        self.people, self.weights = people, weights[people]
         self.answers = answers
         self.units = np.append(curves[kept], layout.n_curves + group)
         sizes = layout.first_row[self.units + 1] - layout.first_row[self.units]
         self.first_row = np.append(0, sizes.cumsum())
         offsets = layout.first_row[self.units] - self.first_row[:-1]
         self.rows = offsets.repeat(sizes) + np.arange(self.first_row[-1])
-        position = layout.position[self.units]
-        self.free = position >= 0
-        self.positions = position[self.free]
-        self.column = np.where(self.free, self.free.cumsum().reshape(position.shape) - 1, -1)
 
     @property
     def most_answers(self) -> int:
@@ -60,78 +80,68 @@ class AnswerBlock:
         rows = (answers + self.first_row[:-1].astype(np.int32))[given]
         return rows.view(np.uint32), np.append(0, given.sum(axis=1).cumsum())
 
-    def posterior(self, log_p: Floats) -> tuple[Floats, Floats]:
+    def parts(self) -> Iterator["AnswerBlock"]:
+        """The same people in blocks that can be walked person by person."""
+        yield self
+
+    def posterior(self, tables: Tables) -> tuple[Floats, Floats]:
         """Each person's posterior on the nodes, and log marginal likelihood."""
-        posterior, peaks = _log_joint(*self._given, log_p[self.rows])
+        posterior = self._offsets(tables)
+        peaks = _log_joint(*self._given, tables.log_p[self.rows], posterior)
         np.exp(posterior, out=posterior)
         return posterior, peaks + np.log(_normalise(posterior))
 
-    def expect(self, parameters: Floats, nodes: Floats, log_p: Floats, counts: Floats) -> float:
-        """Add the expected count of each table row at each node; return the log-likelihood."""
-        posterior, logliks = self.posterior(log_p)
-        counts[self.rows] += _count(*self._given, posterior, self.weights, len(self.rows))
+    def expect(self, tables: Tables, sums: Sums) -> float:
+        """Add these people to the `sums`, and return their log-likelihood."""
+        posterior, logliks = self.posterior(tables)
+        self._add(tables, posterior, sums)
         return float(self.weights @ logliks)
 
-    def person_scores(self, posterior: Floats, scores: Floats) -> Floats:
-        """The gradient of each person's log-likelihood by the parameters at `positions`."""
-        own = scores[self.rows]
-        column = self.column.repeat(np.diff(self.first_row), axis=0)
-        column[~own.any(axis=2)] = -1
-        return _mean_scores(*self._given, posterior, own, column, len(self.positions))
+    def projections(self, tables: Tables, *, spread: bool) -> Projections:
+        """Each person's gradient, and with `spread` how it varies over the posterior."""
+        positions, column = self._columns(tables.layout)
+        basis, first = self.posterior(tables)[0], np.arange(len(self.people) + 1)
+        if spread:
+            steepest = np.abs(tables.parameters[self.units[:-1], SLOPE]).max(initial=0)
+            basis, first = polynomials(basis, tables.nodes, steepest)
+        values = np.zeros((len(basis), len(positions)))
+        self._project(tables, basis, first, column, values)
+        return Projections(values, first, positions)
 
-    def missing_information(
-        self, parameters: Floats, nodes: Floats, log_p: Floats, scores: Floats
-    ) -> Floats:
-        """The sum over people of the posterior covariance of the complete-data gradient."""
-        posterior, _ = self.posterior(log_p)
-        means = self.person_scores(posterior, scores)
-        means *= np.sqrt(self.weights)[:, None]
-        posterior *= self.weights[:, None]
-        half = np.zeros((len(self.positions), len(self.positions)))
-        _score_products(
-            *self._given, posterior, scores[self.rows], self.first_row, self.column, half
-        )
-        return half + half.T - means.T @ means
+    def missing_information(self, tables: Tables) -> tuple[Ints, Floats]:
+        """Positions, and the sum of the posterior covariances of the complete-data gradient."""
+        found = self.projections(tables, spread=True)
+        return found.positions, found.variance(self.weights)
 
+    def add_information(self, tables: Tables, blocks: Floats) -> None:
+        """Add whatever the `Sums` leave out of the complete-data information."""
 
-def booklets(responses: Ints, groups: Ints, weights: Floats) -> Iterator[tuple[int, Ints, bool]]:
-    """Yield a group, some of its people, and whether those all answered the same items."""
-    for group in range(int(groups.max()) + 1):
-        people = np.flatnonzero((groups == group) & (weights > 0))
-        answers = responses if len(people) == len(responses) else responses[people]
-        if answers.min(initial=0) >= 0:
-            yield group, people, True
-            continue
-        patterns = np.packbits(answers >= 0, axis=1)
-        order = np.lexsort(patterns.T[::-1])
-        people, patterns = people[order], patterns[order]
-        starts = np.flatnonzero(np.append(True, (patterns[1:] != patterns[:-1]).any(axis=1)))
-        sizes = np.diff(starts, append=len(people))
-        common = sizes >= MIN_BOOKLET
-        for start, size in zip(starts[common], sizes[common], strict=True):
-            yield group, people[start : start + size], True
-        yield group, people[~common.repeat(sizes)], False
+    def _columns(self, layout: Layout) -> tuple[Ints, Ints]:
+        """The positions of the units' free parameters, and each cell's index among those."""
+        position = layout.position[self.units]
+        free = position >= 0
+        return position[free], np.where(free, free.cumsum().reshape(free.shape) - 1, -1)
 
+    def _offsets(self, tables: Tables) -> Floats:
+        """People x nodes: what is added to the sum of each person's rows of `log_p`."""
+        return np.zeros((len(self.people), len(tables.nodes)))
 
-def split(
-    layout: Layout, group: int, people: Ints, responses: Ints, weights: Floats
-) -> Iterator[AnswerBlock]:
-    for start in range(0, len(people), MAX_BLOCK):
-        yield AnswerBlock(layout, group, people[start : start + MAX_BLOCK], responses, weights)
+    def _add(self, tables: Tables, posterior: Floats, sums: Sums) -> None:
+        sums.counts[self.rows] += _count(*self._given, posterior, self.weights, len(self.rows))
 
-
-def each_block(
-    layout: Layout, responses: Ints, groups: Ints, weights: Floats
-) -> Iterator[AnswerBlock]:
-    for group, people, _ in booklets(responses, groups, weights):
-        yield from split(layout, group, people, responses, weights)
+    def _project(
+        self, tables: Tables, basis: Floats, first: Ints, column: Ints, values: Floats
+    ) -> None:
+        own, by_row = tables.scores[self.rows], column.repeat(np.diff(self.first_row), axis=0)
+        by_row[~own.any(axis=2)] = -1
+        project(*self._given, basis, first, own, by_row, values)
 
 
 @kernel(fastmath=True)
-def _log_joint(rows: Ints, starts: Ints, log_p: Floats) -> tuple[Floats, Floats]:
-    """Each person's log joint probability at each node, less its peak, and that peak."""
-    n_people, n_nodes = len(starts) - 1, log_p.shape[1]
-    joint, peaks = np.zeros((n_people, n_nodes)), np.empty(n_people)
+def _log_joint(rows: Ints, starts: Ints, log_p: Floats, joint: Floats) -> Floats:
+    """Add each person's rows to `joint`, take off its peak, and return the peaks."""
+    n_people, n_nodes = joint.shape
+    peaks = np.empty(n_people)
     for i in range(n_people):
         at, stop = starts[i], starts[i + 1]
         while at + 4 <= stop:
@@ -149,7 +159,7 @@ def _log_joint(rows: Ints, starts: Ints, log_p: Floats) -> tuple[Floats, Floats]
         for q in range(n_nodes):
             joint[i, q] = max(joint[i, q] - peak, NEGLIGIBLE_LOG)
         peaks[i] = peak
-    return joint, peaks
+    return peaks
 
 
 @kernel(fastmath=True)
@@ -175,69 +185,3 @@ def _count(rows: Ints, starts: Ints, posterior: Floats, weights: Floats, n_rows:
             for q in range(posterior.shape[1]):
                 counts[row, q] += weight * posterior[i, q]
     return counts
-
-
-@kernel(fastmath=True)
-def _mean_scores(
-    rows: Ints, starts: Ints, posterior: Floats, scores: Floats, column: Ints, n_columns: int
-) -> Floats:
-    means = np.zeros((len(posterior), n_columns))
-    for i in range(len(posterior)):
-        for at in range(starts[i], starts[i + 1]):
-            row = rows[at]
-            for m in range(scores.shape[1]):
-                if column[row, m] >= 0:
-                    total = 0.0
-                    for q in range(posterior.shape[1]):
-                        total += posterior[i, q] * scores[row, m, q]
-                    means[i, column[row, m]] = total
-    return means
-
-
-@kernel(fastmath=True)
-def _score_products(
-    rows: Ints,
-    starts: Ints,
-    posterior: Floats,
-    scores: Floats,
-    first_row: Ints,
-    column: Ints,
-    half: Floats,
-) -> None:
-    """Fill `half`, which with its transpose sums the posterior means of gradient x gradient.
-
-    Two items' gradients depend on a person only through the two answers, so it is enough to count
-    the pairs of answers at each node. One item at a time keeps that table small.
-    """
-    n_nodes, width = posterior.shape[1], scores.shape[1]
-    cursor = starts[:-1].copy()
-    product = np.empty(n_nodes)
-    for j in range(len(column)):
-        first, stop = first_row[j], first_row[j + 1]
-        pairs = np.zeros((stop - first, stop, n_nodes))
-        for i in range(len(posterior)):
-            if rows[cursor[i]] >= stop:
-                continue
-            answer = np.uint32(rows[cursor[i]] - first)
-            cursor[i] += 1
-            for at in range(starts[i], cursor[i]):
-                row = rows[at]
-                for q in range(n_nodes):
-                    pairs[answer, row, q] += posterior[i, q]
-        for other in range(j + 1):
-            share = 0.5 if other == j else 1.0
-            for row in range(first_row[other], first_row[other + 1]):
-                for m in range(width):
-                    if column[j, m] < 0:
-                        continue
-                    for q in range(n_nodes):
-                        product[q] = 0.0
-                    for k in range(stop - first):
-                        for q in range(n_nodes):
-                            product[q] += pairs[k, row, q] * scores[first + k, m, q]
-                    for n in range(width):
-                        if column[other, n] >= 0:
-                            total = 0.0
-                            for q in range(n_nodes):
-                                total += product[q] * scores[row, n, q]
-                            half[column[j, m], column[other, n]] += share * total

@@ -55,7 +55,9 @@ def item_information(model: str, parameters: Floats, abilities: Floats, shares: 
     n_scores = 2 if model == "3pl" else parameters.shape[1]
     observed = np.isfinite(parameters[:, :n_scores])
     first_row = n_scores * np.arange(len(parameters) + 1)
-    log_p, scores = tabulate(model, np.nan_to_num(parameters), observed, first_row, abilities)
+    log_p = np.zeros((first_row[-1], len(abilities)))
+    scores = np.zeros((first_row[-1], parameters.shape[1], len(abilities)))
+    tabulate(model, np.nan_to_num(parameters), observed, first_row, abilities, log_p, scores)
     by_row = (scores * (np.exp(log_p) * shares)[:, None]) @ scores.mT
     return np.add.reduceat(by_row, first_row[:-1])
 

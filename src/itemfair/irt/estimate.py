@@ -3,19 +3,20 @@
 `responses` is people x items, with scores from 0 and `MISSING` for no answer.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.errors import InputError, choose
-from itemfair.irt.blocks import each_block
+from itemfair.irt.distribution import LOG_SD, MEAN
 from itemfair.irt.fit import Fit
 from itemfair.irt.layout import Layout, lay_out
 from itemfair.irt.likelihood import FixedAbilityLikelihood, Likelihood, MarginalLikelihood
-from itemfair.irt.models import GUESSING, MODELS, ORDINAL_MODELS, Priors
-from itemfair.irt.optimise import invert, maximise, own_curvature
+from itemfair.irt.models import GUESSING, MODELS, ORDINAL_MODELS, SLOPE, Priors
+from itemfair.irt.optimise import invert, maximise
+from itemfair.irt.sample import Sample, as_sample
 from itemfair.irt.start import starting_values
 
 MAX_PARAMETERS = 6000
@@ -29,6 +30,9 @@ def fit_items(
     model: str = "2pl",
     groups: Ints | None = None,
     free_items: Sequence[int] | Ints = (),
+    moderators: Floats | None = None,
+    moderated_items: Sequence[int] | Ints = (),
+    fixed: Floats | None = None,
     weights: Floats | None = None,
     priors: Priors | None = None,
     se: bool = True,
@@ -40,20 +44,30 @@ def fit_items(
     share all items but the columns in `free_items`. `weights` are sampling weights: they are
     scaled to mean 1 and give a sandwich covariance. Otherwise the covariance is the inverse of the
     observed information. `start` is an earlier fit of the same model to the same columns.
+
+    `moderators`, people x variables of mean 0 and SD 1, move the mean of ability, and the logits
+    of the `moderated_items`. `fixed` is shaped like `Fit.parameters`, with NaN for what is to be
+    estimated. Fixed intercepts free the mean of group 0, and fixed slopes its variance.
     """
-    answers, members, scaled = as_arrays(responses, groups, weights)
-    layout = _checked_layout(model, answers, members, scaled, free_items, priors)
-    _require_identified(layout, answers, members, scaled)
-    initial = _initial(layout, answers, start)
+    sample = as_sample(responses, groups, weights, moderators)
+    layout = _checked_layout(model, sample, free_items, priors)
+    _require_identified(layout, sample)
+    initial = _initial(layout, sample.answers, start)
+    if moderators is not None:
+        layout, initial = _moderate(layout, initial, sample, moderated_items)
+    if fixed is not None:
+        layout, initial = _fix(layout, initial, np.asarray(fixed, dtype=float))
     # Missing answers can leave a parameter undetermined, which only the information reveals.
-    inspect = se or (start is None and bool(answers.min() < 0))
-    fit = _estimate(MarginalLikelihood(layout, answers, members, scaled, initial), initial, inspect)
+    inspect = se or (start is None and bool(sample.answers.min() < 0))
+    likelihood = MarginalLikelihood(layout, sample, initial)
+    fit = _estimate(likelihood, initial, inspect)
     if not se:
         return replace(fit, covariance=None, inverse_information=None)
     if weights is None or fit.covariance is None:
         return fit
     meat = np.zeros_like(fit.covariance)
-    for _, positions, scores in person_scores(fit, answers, members, scaled):
+    tables = layout.tabulate(fit.estimates, fit.nodes)
+    for _, positions, scores in likelihood.person_scores(tables):
         meat[positions[:, None], positions] += scores.T @ scores
     bread = np.nan_to_num(fit.covariance)
     return replace(fit, covariance=np.where(np.isnan(fit.covariance), np.nan, bread @ meat @ bread))
@@ -73,48 +87,58 @@ def fit_items_given_abilities(
     The parameters are on the scale of `abilities`, whose errors the covariance ignores.
     """
     known = np.isfinite(abilities)
-    answers, members, weights = as_arrays(responses[known], None, None)
-    layout = _checked_layout(model, answers, members, weights, (), priors)
-    likelihood = FixedAbilityLikelihood(layout, answers, weights, abilities[known].astype(float))
-    return _estimate(likelihood, _initial(layout, answers, start), se)
+    sample = as_sample(responses[known])
+    layout = _checked_layout(model, sample, (), priors)
+    fixed = ~layout.free
+    fixed[layout.n_curves :] = True
+    layout, abilities = replace(layout, fixed=fixed), abilities[known].astype(float)
+    likelihood = FixedAbilityLikelihood(layout, sample.answers, sample.weights, abilities)
+    return _estimate(likelihood, _initial(layout, sample.answers, start), se)
 
 
-def as_arrays(
-    responses: Ints, groups: Ints | None, weights: Floats | None
-) -> tuple[Ints, Ints, Floats]:
-    """The one type and memory order for which the kernels are compiled."""
-    n_people = len(responses)
-    answers = np.require(responses, np.int8, ["C", "W"])
-    members = np.zeros(n_people, np.int64) if groups is None else np.array(groups, dtype=np.int64)
-    scaled = np.ones(n_people) if weights is None else np.array(weights, dtype=float)
-    if answers.ndim != 2 or not answers.size or not members.shape == scaled.shape == (n_people,):
-        raise InputError("The arrays do not fit.", "Give people x items, and a value a person.")
-    if weights is not None:
-        if not (np.isfinite(scaled).all() and scaled.min() >= 0 and scaled.max() > 0):
-            raise InputError("Weights must be finite, 0 or more, and not all 0.", "Correct them.")
-        scaled *= np.count_nonzero(scaled) / scaled.sum()
-    if answers.min() < -1 or members.min() < 0:
-        raise InputError("Scores and groups count from 0.", "Mark a missing answer with -1.")
-    return answers, members, scaled
+def _moderate(
+    layout: Layout, initial: Floats, sample: Sample, items: Sequence[int] | Ints
+) -> tuple[Layout, Floats]:
+    layout = replace(layout, n_moderators=sample.moderators.shape[1])
+    plain = np.ones(layout.curve.shape[1], dtype=bool)
+    plain[list(items)] = False
+    if not plain.any():
+        raise InputError(
+            "With every item moderated, an effect on the items cannot be told from one on ability.",
+            "Leave some items out of moderated_items.",
+        )
+    fixed = ~layout.free
+    fixed[layout.curve[:, plain], layout.moderators] = True
+    return replace(layout, fixed=fixed), np.pad(initial, ((0, 0), (0, layout.n_moderators)))
+
+
+def _fix(layout: Layout, initial: Floats, values: Floats) -> tuple[Layout, Floats]:
+    n, shape = layout.n_curves, (layout.curve.shape[1], initial.shape[1])
+    if values.shape != shape:
+        raise InputError(
+            f"fixed has the shape {values.shape}.", f"Give {shape}, with NaN for what is free."
+        )
+    values = values[layout.item_of[:n]]
+    given, fixed, initial = np.isfinite(values) & layout.exists[:n], ~layout.free, initial.copy()
+    fixed[:n] |= given
+    fixed[n, LOG_SD] &= not given[:, SLOPE].any()
+    fixed[n, MEAN] = not given[:, 1 : layout.observed.shape[1]].any()
+    initial[:n][given] = values[given]
+    return replace(layout, fixed=fixed), initial
 
 
 def _checked_layout(
-    model: str,
-    answers: Ints,
-    groups: Ints,
-    weights: Floats,
-    free_items: Sequence[int] | Ints,
-    priors: Priors | None,
+    model: str, sample: Sample, free_items: Sequence[int] | Ints, priors: Priors | None
 ) -> Layout:
     model = choose("model", model, MODELS)
-    layout = lay_out(model, answers, groups, weights, free_items, priors)
+    layout = lay_out(model, sample.answers, sample.groups, sample.weights, free_items, priors)
     if model not in ORDINAL_MODELS and layout.tallies.shape[1] > 2:
         raise InputError(f"The {model} model takes scores of 0 and 1.", "Use graded or gpcm.")
     if not layout.varies.any():
         raise InputError(
             "No item can be calibrated: on each, everyone has the same score.", "Check the scoring."
         )
-    if (size := layout.free.sum()) > MAX_PARAMETERS:
+    if (size := layout.size) > MAX_PARAMETERS:
         raise InputError(
             f"The model has {size:,} parameters and the limit is {MAX_PARAMETERS:,}.",
             "Check that rows are people and columns are items.",
@@ -122,7 +146,8 @@ def _checked_layout(
     return layout
 
 
-def _require_identified(layout: Layout, answers: Ints, groups: Ints, weights: Floats) -> None:
+def _require_identified(layout: Layout, sample: Sample) -> None:
+    answers, groups, weights = sample.answers, sample.groups, sample.weights
     n_items = len(np.unique(np.nonzero(layout.varies[layout.curve])[1]))
     fewest = {"rasch": 2, "3pl": 4}.get(layout.model, 3)
     if n_items < fewest:
@@ -169,11 +194,15 @@ def _initial(layout: Layout, answers: Ints, start: Fit | None) -> Floats:
 def _estimate(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
     layout = likelihood.layout
     first = likelihood.at(initial)
-    assert first is not None, "starting thresholds are in order"
+    if first is None:
+        raise InputError(
+            "The fixed values leave an item's intercepts out of order.",
+            "Fix all of an item's intercepts, each below the one before, or none.",
+        )
     maximum = maximise(likelihood, first)
     estimates = maximum.point.parameters
     lower, upper = layout.limits
-    at_limit = likelihood.free & ((estimates <= lower + 1e-9) | (estimates >= upper - 1e-9))
+    at_limit = layout.free & ((estimates <= lower + 1e-9) | (estimates >= upper - 1e-9))
     unbounded = at_limit.copy()
     if layout.model == "3pl":
         unbounded[:, GUESSING] &= estimates[:, GUESSING] > 0.5
@@ -190,13 +219,12 @@ def _estimate(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
     covariance = None
     if se:
         information = likelihood.information(maximum.point)
-        interior = likelihood.free & ~at_limit & ~runaway[:, None]
-        inside = layout.position[interior]
-        own = np.linalg.inv(own_curvature(maximum.point, interior))
-        least = np.einsum("umm->um", own)[interior]
+        interior = layout.values(~at_limit & ~runaway[:, None])
+        inside = np.flatnonzero(interior)
+        least = likelihood.complete.covariances(maximum.point.curvature, inside[:, None], interior)
         is_whole, square = len(inside) == len(information), np.ix_(inside, inside)
         covariance = invert(information if is_whole else information[square])
-        if covariance is None or np.any(covariance.diagonal() > MAX_INFLATION * least):
+        if covariance is None or np.any(covariance.diagonal() > MAX_INFLATION * least.ravel()):
             problem, covariance = problem or "the data do not determine all parameters", None
         if covariance is None or not maximum.converged:
             covariance = np.full_like(information, np.nan)
@@ -214,13 +242,3 @@ def _estimate(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
         nodes=likelihood.nodes,
         inverse_information=covariance,
     )
-
-
-def person_scores(
-    fit: Fit, answers: Ints, groups: Ints, weights: Floats
-) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """Block by block: people, parameter positions, and the people's weighted gradients."""
-    log_p, scores = fit.layout.tabulate(fit.estimates, fit.nodes)
-    for block in each_block(fit.layout, answers, groups, weights):
-        gradients = block.person_scores(block.posterior(log_p)[0], scores)
-        yield block.people, block.positions, gradients * block.weights[:, None]

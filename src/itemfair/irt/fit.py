@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.irt.distribution import LOG_SD, MEAN
 from itemfair.irt.layout import Layout
-from itemfair.irt.models import GUESSING, LOG_SD, MEAN, SLOPE
+from itemfair.irt.models import GUESSING, SLOPE
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,10 +15,10 @@ class Fit:
     """The outcome of `fit_items`.
 
     `estimates` and `covariance` are arranged as `layout` says; the methods give them by item. An
-    item's parameters are its slope, its intercepts and, in the 3PL, its lower asymptote. What
-    does not exist is NaN. `problem` says why a fit has not converged, and `runaway` marks the
-    curves and groups that ended at a limit. `covariance` is `inverse_information` unless there
-    are weights.
+    item's parameters are its slope, its intercepts and, in the 3PL, its lower asymptote, and
+    then its moderators' coefficients. What does not exist is NaN. `problem` says why a fit has not
+    converged, and `runaway` marks the curves and groups that ended at a limit. `covariance` is
+    `inverse_information` unless there are weights.
     """
 
     layout: Layout
@@ -40,7 +41,7 @@ class Fit:
 
     @property
     def n_parameters(self) -> int:
-        return int(self.layout.free.sum())
+        return self.layout.size
 
     @property
     def means(self) -> Floats:
@@ -53,9 +54,7 @@ class Fit:
     def parameters(self, group: int = 0) -> Floats:
         """Items x parameters. For the 2PL the columns are slope and intercept."""
         curves = self.layout.curve[group]
-        exists = self.layout.free[curves]
-        exists[:, SLOPE] = self.layout.varies[curves]
-        return np.where(exists, self.estimates[curves], np.nan)
+        return np.where(self.layout.exists[curves], self.estimates[curves], np.nan)
 
     def usable(self, group: int = 0) -> Mask:
         """The items that have finite estimates."""
@@ -87,7 +86,7 @@ class Fit:
     def probabilities(self, abilities: Floats, group: int = 0) -> Floats:
         """Items x scores x abilities: the chance of each score."""
         layout, curves = self.layout, self.layout.curve[group]
-        log_p = layout.tabulate(self.estimates, np.array(abilities, dtype=float))[0]
+        log_p = layout.tabulate(self.estimates, np.array(abilities, dtype=float)).log_p
         observed = layout.observed[curves]
         rows = (layout.first_row[curves, None] + np.arange(observed.shape[1])) * observed
         chances = np.exp(log_p[rows]) * observed[:, :, None]

@@ -19,7 +19,8 @@ from itemfair.compiled import kernel
 MODELS = ("rasch", "2pl", "3pl", "graded", "gpcm")
 ORDINAL_MODELS = ("graded", "gpcm")
 SLOPE, INTERCEPT, GUESSING = 0, 1, 2
-MEAN, LOG_SD = 0, 1
+FLEXIBLE = "flexible"
+"""The family of `irt.flexible`, for tests of DIF and never for scores."""
 
 
 @dataclass(frozen=True)
@@ -54,24 +55,25 @@ class Priors:
 
 
 def tabulate(
-    model: str, parameters: Floats, observed: Mask, first_row: Ints, nodes: Floats
-) -> tuple[Floats, Floats]:
-    """Log probabilities (rows x nodes) and their gradients (rows x parameters x nodes).
+    model: str,
+    parameters: Floats,
+    observed: Mask,
+    first_row: Ints,
+    nodes: Floats,
+    log_p: Floats,
+    scores: Floats,
+) -> None:
+    """Fill in log probabilities (rows x nodes) and their gradients (rows x parameters x nodes).
 
     Item j has a row for each score, from `first_row[j]`. A score that is not `observed` has no
-    intercept and its row stays zero. Rows of `parameters` past the items are groups, each with one
-    table row: the log of its normal weights on the nodes.
+    intercept and its row stays zero.
     """
-    log_p = np.zeros((first_row[-1], len(nodes)))
-    scores = np.zeros((first_row[-1], parameters.shape[1], len(nodes)))
     kernel = {"3pl": _guessing, "gpcm": _partial_credit}.get(model, _cumulative)
     kernel(parameters, observed, first_row, nodes, log_p, scores)
-    _normal(parameters[len(observed) :], first_row[len(observed)], nodes, log_p, scores)
-    return log_p, scores
 
 
 @kernel(error_model="numpy")
-def _logistic(x: float) -> tuple[float, float, float]:
+def logistic(x: float) -> tuple[float, float, float]:
     """logistic(x), logistic(-x) and log logistic(x), none of which overflows."""
     tail = math.exp(-abs(x))
     large = 1 / (1 + tail)
@@ -99,7 +101,7 @@ def _cumulative(
                     gap_score = 1 / math.expm1(gap)
                 for q in range(len(nodes)):
                     x = items[j, SLOPE] * nodes[q] + items[j, k]
-                    p, not_p, log_of_p = _logistic(x)
+                    p, not_p, log_of_p = logistic(x)
                     log_p[upper, q] = log_of_p
                     scores[upper, SLOPE, q] = not_p * nodes[q]
                     scores[upper, k, q] = not_p
@@ -122,7 +124,7 @@ def _guessing(
         log_no_luck = math.log1p(-chance)
         for q in range(len(nodes)):
             x = items[j, SLOPE] * nodes[q] + items[j, INTERCEPT]
-            p, not_p, log_of_p = _logistic(x)
+            p, not_p, log_of_p = logistic(x)
             p_right = max(chance + (1 - chance) * p, 1e-100)
             log_p[wrong, q] = log_no_luck + log_of_p - x
             log_p[right, q] = math.log(p_right)
@@ -157,17 +159,3 @@ def _partial_credit(
                 for other in given:
                     if other > given[0]:
                         scores[row, other, q] = (other == k) - p[other] / total
-
-
-@kernel(error_model="numpy")
-def _normal(groups: Floats, first_row: int, nodes: Floats, log_p: Floats, scores: Floats) -> None:
-    for g in range(len(groups)):
-        row, sd, total = first_row + g, math.exp(groups[g, LOG_SD]), 0.0
-        for q in range(len(nodes)):
-            z = (nodes[q] - groups[g, MEAN]) / sd
-            log_p[row, q] = -0.5 * z * z
-            scores[row, MEAN, q] = z / sd
-            scores[row, LOG_SD, q] = z * z - 1
-            total += math.exp(-0.5 * z * z)
-        for q in range(len(nodes)):
-            log_p[row, q] -= math.log(total)

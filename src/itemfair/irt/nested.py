@@ -11,16 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.irt.estimate import as_arrays
 from itemfair.irt.fit import Fit
 from itemfair.irt.layout import lay_out
-from itemfair.irt.likelihood import MarginalLikelihood, Point, Solver
+from itemfair.irt.likelihood import MarginalLikelihood, Point
 from itemfair.irt.models import GUESSING
-from itemfair.irt.optimise import invert, search, two_loops
+from itemfair.irt.optimise import invert, maximise
+from itemfair.irt.sample import as_sample
+from itemfair.irt.steps import Solver
 
 TOLERANCE = 1e-4
-"""On gradient x step, which is the chi-square still to gain and is added to the result."""
-MAX_ITERATIONS = 100
+"""On the Newton decrement, which is the chi-square still to gain and is added to the result."""
 ROUNDING = 0.05
 """A chi-square further below 0 than this shows that the freer model missed its maximum."""
 
@@ -49,9 +49,11 @@ class NestedModels:
     """
 
     def __init__(self, baseline: Fit, responses: Ints, groups: Ints) -> None:
-        answers, members, weights = as_arrays(responses, groups, None)
-        old, n = baseline.layout, answers.shape[1]
-        layout = lay_out(old.model, answers, members, weights, range(n), old.priors)
+        sample = as_sample(responses, groups)
+        old, n = baseline.layout, sample.answers.shape[1]
+        layout = lay_out(
+            old.model, sample.answers, sample.groups, sample.weights, range(n), old.priors
+        )
         start = baseline.estimates[np.append(old.curve, [-2, -1])]
         self._n_items, self._free = n, layout.free
         self._first, self._second = (layout.position[own][layout.free[own]] for own in layout.curve)
@@ -65,7 +67,7 @@ class NestedModels:
         self._moving[self._gaps[held & (self._gaps >= 0)]] = False
         if old.model == "3pl":
             self._gaps[:, GUESSING] = -1
-        self._likelihood = MarginalLikelihood(layout, answers, members, weights, start)
+        self._likelihood = MarginalLikelihood(layout, sample, start)
         self._top = self._settle(start)
 
     def ratio(self, item: int) -> Ratio | None:
@@ -135,29 +137,17 @@ class NestedModels:
         return None
 
     def _maximise(self, point: Point, solve: Solver, moving: Mask) -> _Top | None:
-        memory: list[tuple[Floats, Floats, float]] = []
-        gradient = self._gradient(point) * moving
-        for _ in range(MAX_ITERATIONS):
-            step = two_loops(gradient, memory, solve) * moving
-            change = self._change(step)
-            if (gain := float(step @ gradient)) < TOLERANCE:
-                return _Top(point, point.value + gain / 2, point.parameters + change)
-            higher = search(self._likelihood, point, change)
-            if higher is None:
-                if not memory:
-                    return None
-                memory.clear()
-                continue
-            move = self._coordinates(higher.parameters - point.parameters)
-            point, before, gradient = higher, gradient, self._gradient(higher) * moving
-            if (curvature := float(move @ (before - gradient))) > 0:
-                memory.append((move, before - gradient, curvature))
-        return None
+        def by_cells(gradient: Floats) -> Floats:
+            gradient = gradient.copy()
+            gradient[self._first] += gradient[self._second]
+            return self._change(solve(gradient * moving) * moving)[self._free]
 
-    def _gradient(self, point: Point) -> Floats:
-        gradient = point.gradient[self._free]
-        gradient[self._first] += gradient[self._second]
-        return gradient
+        found = maximise(self._likelihood, point, tolerance=TOLERANCE, solver=by_cells)
+        if not found.converged:
+            return None
+        top, parameters = found.point, found.point.parameters.copy()
+        parameters[self._free] += found.step
+        return _Top(top, top.value + float(found.step @ top.gradient) / 2, parameters)
 
     def _coordinates(self, parameters: Floats) -> Floats:
         coordinates = parameters[self._free]

@@ -12,82 +12,101 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 
 from itemfair.arrays import Floats, Mask
 from itemfair.irt.inverse import invert_by_blocks, invert_whole, narrow_envelope
-from itemfair.irt.likelihood import Likelihood, Point, Solver, block_diagonal
+from itemfair.irt.likelihood import Likelihood, Point
+from itemfair.irt.steps import RIDGE, Solver
 
 TOLERANCE = 1e-7
-"""On gradient x step, which is about the squared distance from the top in standard errors."""
+"""On the Newton decrement, which is about the squared distance from the top in standard errors."""
 MAX_ITERATIONS = 400
 ITERATIONS_BEFORE_NEWTON = 14
 NEWTON_EVERY = 4
 PARAMETERS_PER_WAIT = 400
 """Newton's step costs more as the model grows, so both waits grow with it."""
-RIDGE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
 class Maximum:
+    """`step` is the one that would have come next."""
+
     point: Point
+    step: Floats
     iterations: int
     converged: bool
 
 
-def maximise(likelihood: Likelihood, point: Point) -> Maximum:
-    lower, upper = likelihood.layout.limits
+def maximise(
+    likelihood: Likelihood,
+    point: Point,
+    *,
+    tolerance: float = TOLERANCE,
+    solver: Solver | None = None,
+) -> Maximum:
+    """Given a `solver` for the inverse information, the search stays in its range and on its nodes."""
+    layout = likelihood.layout
+    lower, upper = map(layout.values, layout.limits)
     memory: list[tuple[Floats, Floats, float]] = []
-    moving, newton = likelihood.free, None
-    wait = 1 + int(moving.sum()) // PARAMETERS_PER_WAIT
+    moving, newton = np.ones(layout.size, dtype=bool), solver
+    wait = 1 + layout.size // PARAMETERS_PER_WAIT
     for iteration in range(MAX_ITERATIONS):
-        if likelihood.adapt(point.parameters):
-            point = likelihood.at(point.parameters) or point
-        # A parameter that its own gradient would carry past a limit goes straight to that limit.
-        alone = point.gradient / (np.abs(np.einsum("umm->um", point.curvature)) + RIDGE)
-        alone = point.parameters + np.clip(alone, -0.01, 0.01)
-        pinned = (alone < lower) | (alone > upper)
-        before, moving = moving, likelihood.free & ~pinned
-        changed = bool((before != moving).any())
-        late = iteration - wait * ITERATIONS_BEFORE_NEWTON
-        if late >= 0 and (changed or late % (wait * NEWTON_EVERY) == 0):
-            newton, changed = _newton_solver(likelihood, point, moving), True
-        if changed:
-            memory.clear()
+        to_limits = 0.0
+        if solver is None:
+            if likelihood.adapt(point.parameters):
+                point = likelihood.at(point.parameters) or point
+            # A parameter that its own gradient would carry past a limit goes straight there.
+            values = layout.values(point.parameters)
+            own = np.abs(layout.pooled(np.einsum("umm->um", point.curvature))) + RIDGE
+            alone = values + np.clip(point.gradient / own, -0.01, 0.01)
+            before, moving = moving, (alone >= lower) & (alone <= upper)
+            to_limits = (np.clip(alone, lower, upper) - values) * ~moving
+            changed = bool((before != moving).any())
+            late = iteration - wait * ITERATIONS_BEFORE_NEWTON
+            if late >= 0 and (changed or late % (wait * NEWTON_EVERY) == 0):
+                newton, changed = _newton_solver(likelihood, point, moving), True
+            if changed:
+                memory.clear()
 
-        solver = newton or _expanded_em_solver(likelihood, point, moving)
-        step = two_loops((point.gradient * moving).ravel(), memory, solver).reshape(moving.shape)
-        if pinned.any():
-            step[pinned] = (np.clip(alone, lower, upper) - point.parameters)[pinned]
-            step *= likelihood.free
-        if np.vdot(step, point.gradient) < TOLERANCE:
-            return Maximum(point, iteration, converged=True)
-        higher = search(likelihood, point, step)
+        solve = newton or likelihood.first_step(point, moving)
+        step = _two_loops(point.gradient * moving, memory, solve) + to_limits
+        if step @ point.gradient < tolerance:
+            return Maximum(point, step, iteration, converged=True)
+        higher = _search(likelihood, point, step, lower, upper)
         if higher is None:
             if not memory:
-                return Maximum(point, iteration, converged=False)
+                return Maximum(point, step, iteration, converged=False)
             memory.clear()
             continue
-        move = ((higher.parameters - point.parameters) * moving).ravel()
-        gradient_change = ((point.gradient - higher.gradient) * moving).ravel()
+        move = layout.values(higher.parameters - point.parameters) * moving
+        gradient_change = (point.gradient - higher.gradient) * moving
         if (curvature := move @ gradient_change) > 0:
             memory.append((move, gradient_change, curvature))
         point = higher
-    return Maximum(point, MAX_ITERATIONS, converged=False)
+    return Maximum(point, step, MAX_ITERATIONS, converged=False)
 
 
-def search(likelihood: Likelihood, point: Point, step: Floats) -> Point | None:
+def invert(information: Floats) -> Floats | None:
+    """The inverse of a positive definite matrix, and None for any other."""
+    first = narrow_envelope(information)
+    return invert_whole(information) if first is None else invert_by_blocks(information, first)
+
+
+def _search(
+    likelihood: Likelihood, point: Point, step: Floats, lower: Floats, upper: Floats
+) -> Point | None:
     """The first point along ever shorter steps that is no lower, rounding error aside."""
-    lower, upper = likelihood.layout.limits
-    length = 1 / max(1, (np.abs(step) / (1 + 0.5 * np.abs(point.parameters))).max())
+    layout = likelihood.layout
+    values = layout.values(point.parameters)
+    length = 1 / max(1, (np.abs(step) / (1 + 0.5 * np.abs(values))).max())
     floor = point.value - 1e-10 * abs(point.value)
     for _ in range(20):
-        trial = likelihood.at(
-            np.minimum(np.maximum(point.parameters + length * step, lower), upper)
-        )
+        moved = np.minimum(np.maximum(values + length * step, lower), upper)
+        trial = likelihood.at(layout.with_values(point.parameters, moved))
         if trial is not None and trial.value >= floor:
             return trial
         length *= 0.4
     return None
 
 
-def two_loops(
+def _two_loops(
     gradient: Floats, memory: list[tuple[Floats, Floats, float]], solve: Solver
 ) -> Floats:
     shares = []
@@ -100,33 +119,14 @@ def two_loops(
     return step
 
 
-def own_curvature(point: Point, moving: Mask) -> Floats:
-    """The blocks of `point.curvature` for the `moving` parameters, made safe to invert."""
-    blocks = point.curvature * (moving[:, :, None] & moving[:, None, :])
-    diagonal = np.einsum("umm->um", blocks)
-    diagonal[:] = np.abs(diagonal) * (1 + RIDGE) + RIDGE
-    return blocks
-
-
-def _expanded_em_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver:
-    blocks = own_curvature(point, moving)
-    slow = likelihood.slow_step(point.parameters, moving)
-
-    def solve(gradient: Floats) -> Floats:
-        by_item = np.linalg.solve(blocks, gradient.reshape(len(blocks), -1, 1))
-        return by_item.ravel() + slow(gradient)
-
-    return solve
-
-
 def _newton_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver | None:
     """Where the objective is not concave, the information is damped towards EM's."""
     if not moving.any():
         return None
-    layout = likelihood.layout
-    chosen = np.ix_(layout.position[moving], layout.position[moving])
+    chosen = np.ix_(moving, moving)
     information = likelihood.information(point)[chosen]
-    own = block_diagonal(layout, own_curvature(point, moving))[chosen]
+    own = likelihood.complete.matrix(point.curvature)[chosen]
+    np.fill_diagonal(own, np.abs(own.diagonal()) * (1 + RIDGE) + RIDGE)
     for damping in np.logspace(-7, 2, 19):
         factor, failed = dpotrf(information + damping * own, lower=True)
         if not failed:
@@ -136,13 +136,7 @@ def _newton_solver(likelihood: Likelihood, point: Point, moving: Mask) -> Solver
 
     def solve(gradient: Floats) -> Floats:
         step = np.zeros_like(gradient)
-        step[moving.ravel()] = dpotrs(factor, gradient[moving.ravel()], lower=True)[0]
+        step[moving] = dpotrs(factor, gradient[moving], lower=True)[0]
         return step
 
     return solve
-
-
-def invert(information: Floats) -> Floats | None:
-    """The inverse of a positive definite matrix, and None for any other."""
-    first = narrow_envelope(information)
-    return invert_whole(information) if first is None else invert_by_blocks(information, first)

@@ -8,8 +8,9 @@ long or steep tests, and the spacing has to follow the test information and the 
 import numpy as np
 
 from itemfair.arrays import Floats
+from itemfair.irt.distribution import LOG_SD, MEAN
 from itemfair.irt.layout import Layout
-from itemfair.irt.models import LOG_SD, MEAN, SLOPE
+from itemfair.irt.models import SLOPE
 
 REACH_IN_SDS = 6.0
 SPACING_IN_POSTERIOR_SDS = 1.1
@@ -24,8 +25,10 @@ def choose_nodes(
     """Nodes for people with up to `most_answers` answers: `current` itself if it still serves."""
     groups = parameters[layout.n_curves :]
     sds = np.exp(groups[:, LOG_SD])
-    low = (groups[:, MEAN] - REACH_IN_SDS * sds).min()
-    high = (groups[:, MEAN] + REACH_IN_SDS * sds).max()
+    # Moderators, of SD about 1, spread the people's means.
+    spreads = np.hypot(sds, sds**2 * np.linalg.norm(groups[:, layout.moderators], axis=1))
+    low = (groups[:, MEAN] - REACH_IN_SDS * spreads).min()
+    high = (groups[:, MEAN] + REACH_IN_SDS * spreads).max()
     information = _peak_information(layout, parameters, most_answers, low, high)
     steepest = np.abs(parameters[: layout.n_curves, SLOPE][layout.varies]).max()
     spacing = min(
@@ -47,8 +50,8 @@ def _peak_information(
 ) -> float:
     """The most Fisher information that `most_answers` items can give at any ability."""
     pilot = np.linspace(0.8 * low + 0.2 * high, 0.2 * low + 0.8 * high, 17)
-    log_p, scores = layout.tabulate(parameters, pilot)
+    tables = layout.tabulate(parameters, pilot)
     shift = layout.scale_directions(parameters)[0].repeat(np.diff(layout.first_row), axis=0)
-    change = np.einsum("rm,rmq->rq", shift, scores)
-    by_curve = np.add.reduceat(np.exp(log_p) * change**2, layout.first_row[:-1])
+    change = np.einsum("rm,rmq->rq", shift, tables.scores)
+    by_curve = np.add.reduceat(np.exp(tables.log_p) * change**2, layout.first_row[:-1])
     return float(np.sort(by_curve[layout.curve], axis=1)[:, -most_answers:].sum(axis=1).max())

@@ -6,8 +6,9 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import SurveyDesign
-from itemfair.irt.estimate import as_arrays, person_scores
 from itemfair.irt.fit import Fit
+from itemfair.irt.likelihood import MarginalLikelihood
+from itemfair.irt.sample import as_sample
 from itemfair.stats.survey import SumCovariance
 
 
@@ -37,9 +38,10 @@ def design_covariance(
         bread[start:stop, start:stop] = fit.inverse_information
         members = None if groups is None else groups[rows]
         weights = None if design.weights is None else design.weights[rows]
-        for people, positions, scores in person_scores(
-            fit, *as_arrays(responses[rows], members, weights)
-        ):
+        sample = as_sample(responses[rows], members, weights)
+        likelihood = MarginalLikelihood(fit.layout, sample, fit.estimates)
+        tables = fit.layout.tabulate(fit.estimates, fit.nodes)
+        for people, positions, scores in likelihood.person_scores(tables):
             gradients.add(rows[people], scores, start + positions)
     unknown, bread = np.isnan(bread.diagonal()), np.nan_to_num(bread)
     return np.where(unknown | unknown[:, None], np.nan, bread @ gradients.covariance() @ bread)

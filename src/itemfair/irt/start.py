@@ -4,12 +4,14 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.compiled import kernel
+from itemfair.irt.distribution import LOG_SD
 from itemfair.irt.layout import Layout
-from itemfair.irt.models import GUESSING, INTERCEPT, LOG_SD, SLOPE
+from itemfair.irt.models import GUESSING, INTERCEPT, SLOPE
 
 LOGISTIC_SD = 1.7
 START_GUESSING = 0.15
 ENOUGH_PEOPLE = 20_000
+MOSTLY_ANSWERED, LEAST_LOADING = 0.8, 0.4
 
 
 def starting_values(layout: Layout, responses: Ints) -> Floats:
@@ -28,7 +30,9 @@ def starting_values(layout: Layout, responses: Ints) -> Floats:
     sample = np.ascontiguousarray(responses[:: len(responses) // ENOUGH_PEOPLE + 1])
     correlation = np.empty(n)
     correlation[layout.curve] = _item_rest_correlations(sample, mean)
-    loading = np.clip(1.05 * correlation * sd / density, -0.85, 0.9)
+    # Where items are chosen to fit the person, these correlations are near or below 0.
+    least = LEAST_LOADING if (sample >= 0).mean() < MOSTLY_ANSWERED else -0.85
+    loading = np.clip(1.05 * correlation * sd / density, least, 0.9)
     slope = LOGISTIC_SD * loading / np.sqrt(1 - loading**2)
 
     parameters = np.zeros(layout.free.shape)

@@ -4,13 +4,17 @@ Their posterior depends on the answers only through t, the sum of the slopes of 
 right. It is evaluated on a grid of t and interpolated, so nothing costs people x nodes.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.compiled import kernel
-from itemfair.irt.blocks import MAX_BLOCK, NEGLIGIBLE_LOG, AnswerBlock
+from itemfair.irt.blocks import MAX_BLOCK, NEGLIGIBLE_LOG, AnswerBlock, Sums
+from itemfair.irt.distribution import LOG_SD
 from itemfair.irt.interpolation import grid_over, interpolate, spread
-from itemfair.irt.models import INTERCEPT, LOG_SD, SLOPE
+from itemfair.irt.layout import Layout, Tables
+from itemfair.irt.models import INTERCEPT, SLOPE
 
 STEP_TIMES_SD = 0.25
 """The grid step in t times the SD of ability, which bounds how fast the posterior can move."""
@@ -19,6 +23,18 @@ SMALL_GRID = 1000
 
 class SufficientBlock(AnswerBlock):
     """A complete block of binary items. Its table rows run wrong, right, ..., group."""
+
+    def __init__(
+        self, layout: Layout, group: int, people: Ints, responses: Ints, weights: Floats
+    ) -> None:
+        super().__init__(layout, group, people, responses, weights)
+        self._source = layout, group, responses, weights
+
+    def parts(self) -> Iterator[AnswerBlock]:
+        layout, group, responses, weights = self._source
+        for start in range(0, len(self.people), MAX_BLOCK):
+            people = self.people[start : start + MAX_BLOCK]
+            yield AnswerBlock(layout, group, people, responses, weights)
 
     def _sums_and_grid(self, parameters: Floats) -> tuple[Floats, Floats | None]:
         """Each person's t, and a grid over it unless that is more work than the people are."""
@@ -35,12 +51,13 @@ class SufficientBlock(AnswerBlock):
         joint /= totals[:, None]
         return joint, peaks + np.log(totals)
 
-    def expect(self, parameters: Floats, nodes: Floats, log_p: Floats, counts: Floats) -> float:
-        sums, grid = self._sums_and_grid(parameters)
+    def expect(self, tables: Tables, sums: Sums) -> float:
+        parameters, counts = tables.parameters, sums.counts
+        totals, grid = self._sums_and_grid(parameters)
         if grid is None:
-            return super().expect(parameters, nodes, log_p, counts)
-        posterior, log_totals = self._on_grid(grid, nodes, log_p)
-        people, right = spread(sums, grid, self.weights, self.answers)
+            return super().expect(tables, sums)
+        posterior, log_totals = self._on_grid(grid, tables.nodes, tables.log_p)
+        people, right = spread(totals, grid, self.weights, self.answers)
         right_at_nodes = right.T @ posterior
         counts[self.rows[::2]] += people @ posterior
         counts[self.rows[:-1:2]] -= right_at_nodes
@@ -48,31 +65,31 @@ class SufficientBlock(AnswerBlock):
         intercepts = parameters[self.units[:-1], INTERCEPT]
         return float(people @ log_totals + (right @ intercepts).sum())
 
-    def missing_information(
-        self, parameters: Floats, nodes: Floats, log_p: Floats, scores: Floats
-    ) -> Floats:
+    def missing_information(self, tables: Tables) -> tuple[Ints, Floats]:
         """Up to a constant, a gradient is that of all answers wrong, plus answer x ability."""
-        sums, grid = self._sums_and_grid(parameters)
+        (sums, grid), nodes = self._sums_and_grid(tables.parameters), tables.nodes
         if grid is None:
-            return super().missing_information(parameters, nodes, log_p, scores)
-        posterior, _ = self._on_grid(grid, nodes, log_p)
+            return super().missing_information(tables)
+        positions, column = self._columns(tables.layout)
+        posterior, _ = self._on_grid(grid, nodes, tables.log_p)
         people, right = spread(sums, grid, self.weights, self.answers)
-        all_wrong = scores[self.rows[::2]][self.free]
+        all_wrong = tables.scores[self.rows[::2]][column >= 0]
         of_nodes = np.diag(people @ posterior) - (posterior.T * people) @ posterior
         missing = all_wrong @ of_nodes @ all_wrong.T
-        if self.layout.model == "rasch":
-            return missing
-        slopes = self.column[:-1, SLOPE]
+        free = column[:-1, SLOPE] >= 0
+        if not free.any():
+            return positions, missing
+        slopes = column[:-1, SLOPE][free]
         deviations = posterior * (nodes - (posterior @ nodes)[:, None])
-        cross = right.T @ deviations @ all_wrong.T
+        cross = right.T[free] @ deviations @ all_wrong.T
         missing[slopes] += cross
         missing[:, slopes] += cross.T
         variances = interpolate(sums, grid, deviations @ nodes)
         sds = np.sqrt(self.weights * np.maximum(variances, 0))
         for start in range(0, len(sds), MAX_BLOCK):
             scaled = self.answers[start : start + MAX_BLOCK] * sds[start : start + MAX_BLOCK, None]
-            missing[slopes[:, None], slopes] += scaled.T @ scaled
-        return missing
+            missing[slopes[:, None], slopes] += (scaled.T @ scaled)[np.ix_(free, free)]
+        return positions, missing
 
 
 @kernel(fastmath=True)

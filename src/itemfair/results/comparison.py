@@ -23,6 +23,7 @@ AXES = ("scale", "focal", "method")
 VERDICTS = ("biased", "hidden_bias", "impact", "no_impact", "untestable", "unbalanced")
 BIASED, UNDECIDED = VERDICTS[:2], VERDICTS[-2:]
 ACTIONS = ("review", "keep", "undecided")
+NEGLIGIBLE = "a real difference, but of negligible size"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,7 @@ class MethodDescription:
 class Comparison:
     """A row an item in `table`, and a row a round of purification and item in `history`.
 
+    `groups` has a row a group, and `camps` a row for each rival set of anchors and item.
     `remarks` concern the whole analysis, and `notices` single items or what was stored. A study
     has one `scale`, without a name. `version` is that of the itemfair that made the comparison.
     """
@@ -54,6 +56,8 @@ class Comparison:
     table: pl.DataFrame
     history: pl.DataFrame | None
     bundles: pl.DataFrame | None
+    groups: pl.DataFrame | None
+    camps: pl.DataFrame | None
     anchors: tuple[str, ...]
     anchors_in_doubt: bool
     remarks: tuple[Notice, ...]

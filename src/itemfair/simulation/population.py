@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from itemfair.arrays import Floats, Mask
+from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import MISSING, Covariate, Source, Study, SurveyDesign
 from itemfair.irt.draw import right_answer_chance
 from itemfair.messages import info
@@ -85,7 +85,6 @@ def draw_study(
 ) -> SimulatedStudy:
     """Draw every person's answers. A booklet holds two neighbouring parts of the test."""
     n_people, n_items = len(people.ability), len(items.slopes)
-    names = tuple(f"Q{number}" for number in range(1, n_items + 1))
     abilities = people.ability + people.impact * people.is_focal
     responses = np.empty((n_people, n_items), dtype=np.int8)
     for start in range(0, n_people, _BLOCK):
@@ -97,7 +96,23 @@ def draw_study(
         forms = rng.integers(booklets, size=n_people)
         parts = np.arange(n_items) * booklets // n_items
         responses[((parts - np.arange(booklets)[:, None]) % booklets > 1)[forms]] = MISSING
+    top, truth = np.full(n_items, len(items.steps)), _truth(people, items)
+    return as_study(people, responses, top, truth, group=group, labels=labels, forms=forms)
 
+
+def as_study(
+    people: People,
+    responses: Ints,
+    max_scores: Ints,
+    truth: pl.DataFrame,
+    *,
+    group: str = "group",
+    labels: tuple[str, str] = ("reference", "focal"),
+    forms: Ints | None = None,
+) -> SimulatedStudy:
+    """Name the items, and give the study the columns that a file would have."""
+    n_people, n_items = responses.shape
+    names = tuple(f"Q{number}" for number in range(1, n_items + 1))
     groups = people.is_focal.astype(np.int8)
     columns = {group: pl.Series(labels).gather(groups)}
     columns |= {covariate.name: _as_column(covariate) for covariate in people.covariates}
@@ -110,7 +125,7 @@ def draw_study(
     return SimulatedStudy(
         items=names,
         responses=responses,
-        max_scores=np.full(n_items, len(items.steps)),
+        max_scores=max_scores.astype(np.int64),
         group=group,
         labels=labels,
         groups=groups,
@@ -120,8 +135,8 @@ def draw_study(
         design=design,
         booklets=forms,
         notices=(info("simulated", text, people=sizes),),
-        truth=_truth(names, people, items),
-        abilities=abilities,
+        truth=truth.select(pl.Series("item", names), pl.all()),
+        abilities=people.ability + people.impact * people.is_focal,
     )
 
 
@@ -131,7 +146,7 @@ def _as_column(covariate: Covariate) -> pl.Series:
     return pl.Series(covariate.levels).gather(covariate.values.astype(np.int64))
 
 
-def _truth(names: tuple[str, ...], people: People, items: Items) -> pl.DataFrame:
+def _truth(people: People, items: Items) -> pl.DataFrame:
     """Split the balanced gap: bias changes the curves at fixed ability, impact the ability."""
     sample = slice(_BLOCK)
     overlap = people.propensity[sample] * (1 - people.propensity[sample])
@@ -151,7 +166,6 @@ def _truth(names: tuple[str, ...], people: People, items: Items) -> pl.DataFrame
     is_biased = (items.shifts != 0) | (items.slope_ratios != 1)
     return pl.DataFrame(
         {
-            "item": names,
             "kind": np.select([is_biased, items.confounded], ["biased", "confounded"], "clean"),
             "biased": is_biased,
             "slope": items.slopes,

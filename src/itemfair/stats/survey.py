@@ -14,6 +14,7 @@ from itemfair.data.study import Study, SurveyDesign
 from itemfair.errors import InputError
 from itemfair.messages import Notice, warning
 
+_BLOCK = 4_096
 _FEW_CLUSTERS = 15
 _MOST_OF_THEM = 0.8
 _ONE_CLUSTER = 1.2
@@ -78,6 +79,15 @@ class SumCovariance:
         by_stratum = np.zeros((len(factors), totals.shape[1]))
         np.add.at(by_stratum, strata, totals)
         return (totals.T * factors[strata]) @ totals - (by_stratum.T * centring) @ by_stratum
+
+
+def sum_covariance(design: SurveyDesign, contributions: Floats) -> Floats:
+    """Of the column sums of people x columns."""
+    sums = SumCovariance(design, *contributions.shape)
+    for start in range(0, len(contributions), _BLOCK):
+        block = contributions[start : start + _BLOCK].astype(float)
+        sums.add(start + np.arange(len(block)), block)
+    return sums.covariance()
 
 
 def degrees_of_freedom(design: SurveyDesign) -> float:

@@ -44,6 +44,8 @@ def comparison_content(comparison: Comparison, headline: str) -> dict[str, Any]:
         "anchors_in_doubt": comparison.anchors_in_doubt,
         "items": comparison.table,
         "bundles": comparison.bundles,
+        "groups": comparison.groups,
+        "camps": comparison.camps,
         "history": comparison.history,
         "figures": comparison.figures,
     }

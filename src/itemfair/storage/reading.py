@@ -127,6 +127,8 @@ def _shared(document: Document) -> dict[str, Any]:
         "table": table(document, "items"),
         "history": optional_table(document, "history"),
         "bundles": optional_table(document, "bundles"),
+        "groups": optional_table(document, "groups"),
+        "camps": optional_table(document, "camps"),
         "anchors": tuple(document["anchors"]),
         "anchors_in_doubt": document["anchors_in_doubt"],
         "remarks": notices(document["notices"]["remarks"]),

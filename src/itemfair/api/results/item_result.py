@@ -124,7 +124,8 @@ class ItemResult(ItemTables[C], Saving):
 
     def tables(self, comparison: C) -> dict[str, pl.DataFrame | None]:
         """The tables that are saved for one comparison, by the stem of the file's name."""
-        return {"items": comparison.table, "bundles": comparison.bundles}
+        optional = ("bundles", "groups", "camps")
+        return {"items": comparison.table} | {name: getattr(comparison, name) for name in optional}
 
     def call(self, comparison: C) -> dict[str, Any]:
         """The options with which the verb gives one comparison again."""

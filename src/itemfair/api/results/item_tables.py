@@ -35,7 +35,15 @@ class ItemTables(Result, Generic[C]):
         None for a result that was read back.
     """
 
-    TABLES: ClassVar[tuple[str, ...]] = ("table", "long_table", "history", "bundles", "omnibus")
+    TABLES: ClassVar[tuple[str, ...]] = (
+        "table",
+        "long_table",
+        "groups",
+        "camps",
+        "history",
+        "bundles",
+        "omnibus",
+    )
 
     comparisons: tuple[C, ...]
     data: StudySummary
@@ -51,6 +59,16 @@ class ItemTables(Result, Generic[C]):
     def table(self) -> pl.DataFrame:
         """A row an item and focal group."""
         return stacked(((each, each.table) for each in self.comparisons), self.axes)
+
+    @property
+    def groups(self) -> pl.DataFrame | None:
+        """Each group's mean and SD of the trait, under the latent test. The reference has mean 0."""
+        return self._stacked(lambda each: each.groups)
+
+    @property
+    def camps(self) -> pl.DataFrame | None:
+        """Where the items fall into two camps: each item's result if either camp is the fair one."""
+        return self._stacked(lambda each: each.camps)
 
     @property
     def history(self) -> pl.DataFrame | None:

@@ -13,9 +13,12 @@ import polars as pl
 from itemfair.arrays import Floats, Mask
 from itemfair.data.names import Bundles, entries, select, tidy
 from itemfair.data.study import Study
-from itemfair.detection.latent.wald import LatentTests, sum_effects
+from itemfair.detection.latent.item_tests import LatentTests
+from itemfair.detection.latent.sums import sum_effects
 from itemfair.detection.method import ItemTests
+from itemfair.detection.sizes import LARGE_LOGITS
 from itemfair.errors import InputError, opt
+from itemfair.results.comparison import actions
 from itemfair.stats.pvalues import adjust_p, critical_value, student_p
 
 _FEWEST_ANCHORS = 2
@@ -23,7 +26,10 @@ _FEWEST_ANCHORS = 2
 
 @dataclass(frozen=True, eq=False)
 class BundleTests:
-    """`items` marks each bundle's testable items. `log_odds` is the mean effect an item."""
+    """`items` marks each bundle's testable items. `log_odds` is the mean effect an item.
+
+    `contrasts` give it, to first order, from the fit's flattened gaps.
+    """
 
     names: tuple[str, ...]
     items: Mask
@@ -33,6 +39,9 @@ class BundleTests:
     log_odds_se: Floats
     p: Floats
     margin: Floats
+    negligible: Mask
+    not_large: Mask
+    contrasts: Floats
     notes: list[str]
 
 
@@ -58,41 +67,54 @@ def bundle_members(study: Study, bundles: Bundles) -> dict[str, list[str]]:
 
 
 def compare_bundles(
-    study: Study, tests: ItemTests, members: Mapping[str, list[str]], selected_at: float | None
+    study: Study, tests: ItemTests, members: Mapping[str, list[str]]
 ) -> BundleTests:
-    """`selected_at` is the level at which purification chose the anchors, if it did."""
+    """A bundle's size is its summed effect in logits: small effects count if they add up."""
     assert isinstance(tests, LatentTests)
     items = np.array([np.isin(study.items, names) for names in members.values()]) & tests.modelled
     figures, notes, df = np.full((len(items), 3), np.nan), [], np.inf
+    contrasts = np.zeros((len(items), 2 * tests.modelled.sum()))
     for row, (inside, names) in enumerate(zip(items, members.values(), strict=True)):
-        if tests.linker is None or tests.comparison is None or not inside.any():
+        if tests.fit is None or tests.link is None or not inside.any():
             notes.append("none of its items could be tested")
             continue
-        chosen, df = inside[tests.modelled], tests.linker.fit.df
-        anchors = tests.comparison.anchors & ~chosen
-        if anchors.sum() < _FEWEST_ANCHORS:
+        chosen, df = inside[tests.modelled], tests.fit.df
+        if (tests.link.voting & ~chosen).sum() < _FEWEST_ANCHORS:
             notes.append(f"fewer than {_FEWEST_ANCHORS} anchors lie outside it")
             continue
-        total = sum_effects(tests.linker, tests.linker.compare(anchors), chosen, selected_at)
-        figures[row] = total.points, total.se, total.points_a_logit
+        total = sum_effects(tests.fit, tests.link.without(tests.fit.gaps, chosen), chosen)
+        figures[row], contrasts[row] = total[:3], total.contrast / total.points_a_logit
         left_out = len(names) - int(inside.sum())
         notes.append(f"{left_out} of its items could not be tested" * bool(left_out))
     effect, se, rate = figures.T
-    p, margin = student_p(effect / se, df), critical_value(0.05, df) * se
+    margin = critical_value(0.05, df) * se
     return BundleTests(
-        tuple(members), items, effect, se, effect / rate, se / rate, p, margin, notes
+        names=tuple(members),
+        items=items,
+        effect=effect,
+        se=se,
+        log_odds=effect / rate,
+        log_odds_se=se / rate,
+        p=student_p(effect / se, df),
+        margin=margin,
+        negligible=np.abs(effect / rate) * items.sum(axis=1) < tests.least_size,
+        not_large=(np.abs(effect) + margin) / rate < LARGE_LOGITS,
+        contrasts=contrasts,
+        notes=notes,
     )
 
 
 def bundle_table(study: Study, found: BundleTests, adjust: str, alpha: float) -> pl.DataFrame:
     """A row a bundle for `dif`, with p-values adjusted among the bundles."""
-    flagged = pl.col("p_adjusted") < alpha
+    p_adjusted = adjust_p(found.p, adjust)
+    flagged = (pl.col("p_adjusted") < alpha) & pl.Series(~found.negligible)
     favours = pl.Series(np.where(found.effect > 0, study.focal, study.reference))
     columns = {
         "bundle": found.names,
+        "action": actions((p_adjusted < alpha) & ~found.negligible, found.not_large),
         "items": found.items.sum(axis=1),
         "p": found.p,
-        "p_adjusted": adjust_p(found.p, adjust),
+        "p_adjusted": p_adjusted,
         "effect": found.effect,
         "effect_se": found.se,
         "effect_low": found.effect - found.margin,

@@ -6,8 +6,8 @@ import numpy as np
 
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import MISSING, Study
-from itemfair.irt.estimate import as_arrays
 from itemfair.irt.layout import lay_out
+from itemfair.irt.sample import as_sample
 
 FEWEST_ANSWERS = 10
 FEWEST_AT_A_SCORE = 5
@@ -27,8 +27,9 @@ class MergedScores:
 
 def merge_scores(study: Study) -> MergedScores:
     """Merge an ordinal score that few people in one group have with its rarer neighbour."""
-    answers, groups, weights = as_arrays(study.responses, study.groups, study.design.weights)
-    layout = lay_out("graded", answers, groups, 1.0 * (weights > 0), range(len(study.items)), None)
+    sample = as_sample(study.responses, study.groups, study.design.weights)
+    counted, apart = 1.0 * (sample.weights > 0), range(len(study.items))
+    layout = lay_out("graded", sample.answers, sample.groups, counted, apart, None)
     tallies = layout.tallies[layout.curve.T]
     responses, merged, notes = study.responses, np.zeros_like(tallies), []
     for item, counts in enumerate(tallies):
@@ -42,8 +43,8 @@ def merge_scores(study: Study) -> MergedScores:
             recoded[:] = MISSING
         used = np.arange(int(study.max_scores[item]) + 1)[: len(recoded)]
         if (recoded[used] != used).any():
-            responses = answers.copy() if responses is study.responses else responses
-            responses[:, item] = np.append(recoded, MISSING)[answers[:, item]]
+            responses = sample.answers.copy() if responses is study.responses else responses
+            responses[:, item] = np.append(recoded, MISSING)[sample.answers[:, item]]
     return MergedScores(responses, merged, notes)
 
 

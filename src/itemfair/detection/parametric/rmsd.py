@@ -8,6 +8,8 @@ The test takes it from the group's own linked calibration, which leaves only the
 parameters. That noise gives the p-value, and its mean square is subtracted from the estimate.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
@@ -18,8 +20,8 @@ from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
 from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
 from itemfair.detection.parametric.linked import Linker, ParameterGaps
 from itemfair.irt.curves import expected_scores, score_gradients
-from itemfair.irt.estimate import as_arrays
 from itemfair.irt.likelihood import MarginalLikelihood
+from itemfair.irt.sample import as_sample
 
 
 def plain_rmsd(fits: GroupFits) -> Floats:
@@ -28,17 +30,17 @@ def plain_rmsd(fits: GroupFits) -> Floats:
     found = np.full(layout.curve.shape, np.nan)
     if not fit.converged:
         return found
-    answers, groups, weights = as_arrays(fits.scores.responses, fits.study.groups, fits.weights)
+    sample = as_sample(fits.scores.responses, fits.study.groups, fits.weights)
     for group in (0, 1):
-        own = weights * (groups == group)
-        likelihood = MarginalLikelihood(layout, answers, groups, own, fit.estimates)
+        own = replace(sample, weights=sample.weights * (sample.groups == group))
+        likelihood = MarginalLikelihood(layout, own, fit.estimates)
         point = likelihood.at(fit.estimates)
         assert point is not None
-        density = np.exp(point.log_p[layout.first_row[layout.n_curves + group]])
+        density = np.exp(point.tables.log_p[layout.first_row[layout.n_curves + group]])
         for item in np.flatnonzero(fits.estimated):
             rows = slice(*layout.first_row[layout.curve[group, item] + np.arange(2)])
-            counts = np.maximum(point.counts[rows], 1e-300)
-            residuals = counts / counts.sum(axis=0) - np.exp(point.log_p[rows])
+            counts = np.maximum(point.sums.counts[rows], 1e-300)
+            residuals = counts / counts.sum(axis=0) - np.exp(point.tables.log_p[rows])
             found[group, item] = np.sqrt(
                 density @ (np.linspace(0, 1, len(counts)) @ residuals) ** 2
             )

@@ -1,0 +1,159 @@
+"""Fit the latent test's model, and find the sampling covariance of the items' gaps."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from itemfair.arrays import Floats, Mask
+from itemfair.data.study import SurveyDesign
+from itemfair.detection.latent.curves import ItemCurves
+from itemfair.detection.latent.dependence import Dependence, find_dependence
+from itemfair.detection.latent.link import Gaps, link_on_anchors, link_posteriors
+from itemfair.detection.latent.model import (
+    HALVES,
+    fair_model,
+    move_link,
+    open_model,
+    straight,
+    with_free_link,
+)
+from itemfair.detection.latent.sample import Points, pilot_people
+from itemfair.irt.distribution import LOG_SD, MEAN
+from itemfair.irt.likelihood import MarginalLikelihood, Point
+from itemfair.irt.optimise import Maximum, invert, maximise
+from itemfair.irt.sample import Sample
+from itemfair.stats.survey import degrees_of_freedom, sum_covariance
+
+_ROUGH, _FINE = 0.1, 1e-3
+"""Newton decrements at which a fit stops. One exact Newton step follows the last."""
+
+
+@dataclass(frozen=True, eq=False)
+class LatentFit:
+    """`influence` holds each person's share in the error of the flattened `gaps`.
+
+    `abilities` are about the people's posterior means.
+    """
+
+    sample: Sample
+    points: Points
+    curves: ItemCurves
+    dependence: Dependence
+    gaps: Gaps
+    influence: Floats
+    abilities: Floats
+    design: SurveyDesign
+
+    @property
+    def df(self) -> float:
+        return degrees_of_freedom(self.design)
+
+
+def fit_latent(
+    sample: Sample,
+    points: Points,
+    design: SurveyDesign,
+    *,
+    voting: Mask,
+    anchors: Mask | None = None,
+    dependence: Dependence | None = None,
+) -> LatentFit | None:
+    """None if the model does not converge.
+
+    A bent curve is no longer the same curve after a shift along ability, so the last fit is made
+    at the link of a straight one. What is left of the link is then small enough to be linear.
+    The straight fit also shows which items are dependent; bent curves would hide that.
+    """
+    sample = replace(sample, subtests=dependence and dependence.subtests)
+    pilot = pilot_people(sample)
+    layout, start = fair_model(sample)
+    likelihood = MarginalLikelihood(layout, sample if pilot is None else sample.take(pilot), start)
+    start = _maximise(likelihood, start, _ROUGH).point.parameters
+    layout = open_model(layout, start)
+    likelihood = likelihood.under(straight(layout))
+    point = _maximise(likelihood, start, _ROUGH).point
+    curves = ItemCurves(point, sample, points)
+    if dependence is None:
+        dependence = find_dependence(likelihood, point, curves, voting)
+        if dependence.subtests is not None:
+            options = {"voting": voting, "anchors": anchors, "dependence": dependence}
+            return fit_latent(sample, points, design, **options)
+
+    gaps = _rough_gaps(likelihood, point, curves)
+    if anchors is None:
+        link = np.array([each.mean for each in link_posteriors(gaps, voting)])
+    else:
+        link = link_on_anchors(gaps, anchors).value
+    start = move_link(layout, point.parameters, link.clip(-1, 1), curves.slopes)
+    likelihood = likelihood.under(layout)
+    if pilot is not None:
+        start = _maximise(likelihood, start, _ROUGH).point.parameters
+        likelihood = MarginalLikelihood(layout, sample, start)
+    top = _maximise(likelihood, start, _FINE)
+    if not top.converged:
+        return None
+    curves = ItemCurves(top.point, sample, points)
+    found = _errors(likelihood, top.point, curves, sample, design)
+    return found and LatentFit(sample, points, curves, dependence, *found, design)
+
+
+def _maximise(likelihood: MarginalLikelihood, start: Floats, tolerance: float) -> Maximum:
+    point = likelihood.at(start)
+    assert point is not None, "flexible curves give chances at any parameters"
+    return maximise(likelihood, point, tolerance=tolerance)
+
+
+def _rough_gaps(likelihood: MarginalLikelihood, point: Point, curves: ItemCurves) -> Gaps:
+    """With the errors that they would have if ability were known."""
+    layout, contrasts = likelihood.layout, curves.contrasts
+    everything = np.ones(layout.size, dtype=bool)
+    own = likelihood.complete.covariances(point.curvature, curves.own(layout.position), everything)
+    variances = np.einsum("pjm,jmn,pjn->pj", contrasts, own, contrasts)
+    # A shift along ability moves an intercept by the slope, and a stretch moves the slope.
+    slopes = contrasts[:, :, [3, 2]] * curves.slopes[:, None]
+    values = (contrasts * curves.own(point.parameters)).sum(axis=2)
+    return Gaps(values, slopes, np.diag(variances.ravel()))
+
+
+def _errors(
+    likelihood: MarginalLikelihood,
+    point: Point,
+    curves: ItemCurves,
+    sample: Sample,
+    design: SurveyDesign,
+) -> tuple[Gaps, Floats, Floats] | None:
+    """The gaps, each person's influence on them, and the abilities.
+
+    The covariance is a sandwich whose meat includes the priors' precision: where the data say
+    little, the error is that of the prior and not 0.
+    """
+    layout = with_free_link(likelihood.layout)
+    likelihood = likelihood.under(layout)
+    point = replace(point, tables=replace(point.tables, layout=layout))
+    # The link's four parameters come after all the items', and before or among the shapes.
+    of_link = layout.position[layout.n_curves :, [MEAN, LOG_SD]]
+    estimated = np.setdiff1d(np.arange(layout.size), of_link)
+    information = likelihood.information(point)
+    inverse = invert(information[np.ix_(estimated, estimated)])
+    if inverse is None:
+        return None
+
+    contrasts, n_items = curves.contrasts, len(curves.slopes)
+    own = inverse[:, curves.own(layout.position)]
+    reach = np.zeros((layout.size, 2 * n_items))
+    reach[estimated] = np.einsum("ajm,pjm->apj", own, contrasts).reshape(len(inverse), -1)
+    values = (contrasts * curves.own(point.parameters)).sum(axis=2)
+    values += (point.gradient @ reach[estimated]).reshape(2, -1)
+    slopes = reach.T @ np.einsum("agp,g->ap", information[:, of_link], HALVES)
+
+    n_people = len(sample.groups)
+    influence, pulls = np.zeros((n_people, 2 * n_items), dtype=np.float32), np.zeros(n_people)
+    for people, positions, scores in likelihood.person_scores(point.tables):
+        influence[people] += scores @ reach[positions]
+        pulls[people] += scores @ np.isin(positions, of_link[:, MEAN])
+    groups = point.parameters[layout.n_curves + sample.groups]
+    abilities = groups[:, MEAN] + np.exp(2 * groups[:, LOG_SD]) * pulls / (sample.weights + 1e-300)
+
+    precision = likelihood.complete.prior_precision()
+    covariance = sum_covariance(design, influence) + reach.T @ (precision @ reach)
+    return Gaps(values, slopes.reshape(2, n_items, 2), covariance), influence, abilities
