@@ -13,6 +13,7 @@ from scipy.linalg.lapack import dpotrf, dpotrs
 from itemfair.arrays import Floats, Mask
 from itemfair.irt.inverse import invert_by_blocks, invert_whole, narrow_envelope
 from itemfair.irt.likelihood import Likelihood, Point
+from itemfair.irt.models import FLEXIBLE
 from itemfair.irt.steps import RIDGE, Solver
 
 TOLERANCE = 1e-7
@@ -21,7 +22,7 @@ MAX_ITERATIONS = 400
 ITERATIONS_BEFORE_NEWTON = 14
 NEWTON_EVERY = 4
 PARAMETERS_PER_WAIT = 400
-"""Newton's step costs more as the model grows, so both waits grow with it."""
+"""Newton's step costs more in a large or flexible model, so both waits are longer there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,12 +42,12 @@ def maximise(
     tolerance: float = TOLERANCE,
     solver: Solver | None = None,
 ) -> Maximum:
-    """Given a `solver` for the inverse information, the search stays in its range and on its nodes."""
+    """Given a `solver` for the inverse information, it stays in its range and keeps the nodes."""
     layout = likelihood.layout
     lower, upper = map(layout.values, layout.limits)
     memory: list[tuple[Floats, Floats, float]] = []
     moving, newton = np.ones(layout.size, dtype=bool), solver
-    wait = 1 + layout.size // PARAMETERS_PER_WAIT
+    wait = 1 + layout.size // PARAMETERS_PER_WAIT + 2 * (layout.model == FLEXIBLE)
     for iteration in range(MAX_ITERATIONS):
         to_limits = 0.0
         if solver is None:

@@ -102,7 +102,9 @@ def _beyond_most_items(residuals: Floats, sizes: Floats, loadings: Floats) -> Fl
     under the correlations: a pair far above it has next to no say, and one below it has much.
     """
     unique, signs = np.sqrt(1 - loadings**2), np.where(loadings < 0, -1, 1)
-    totals = (np.outer(loadings, loadings) + residuals * np.outer(unique, unique)) * np.outer(signs, signs)
+    totals = (np.outer(loadings, loadings) + residuals * np.outer(unique, unique)) * np.outer(
+        signs, signs
+    )
     typical = np.ma.median(np.ma.masked_array(totals, sizes == 0), axis=1).filled(0)
     loadings = np.clip(typical / np.sqrt(max(np.median(typical), 0.01)), -0.9, 0.9)
     scales = _MODEL_ERROR**2 + 4 / (sizes + 1e-9)

@@ -24,7 +24,7 @@ from itemfair.irt.optimise import Maximum, invert, maximise
 from itemfair.irt.sample import Sample
 from itemfair.stats.survey import degrees_of_freedom, sum_covariance
 
-_ROUGH, _FINE = 0.1, 1e-3
+_ROUGH, _FINE = 0.1, 0.01
 """Newton decrements at which a fit stops. One exact Newton step follows the last."""
 
 

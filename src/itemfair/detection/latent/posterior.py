@@ -82,9 +82,14 @@ def link_posterior(gaps: Floats, slopes: Floats, variances: Floats, voting: Mask
     own_slopes, variances = slopes[voting], variances[voting]
     residuals = gaps[voting] - np.outer(links, own_slopes)
     units = np.ones(len(own_slopes))
-    means, sds = np.vstack([SCATTERS[:, :, None] * units, CAMPS[:, :, None] * own_slopes]).swapaxes(0, 1)
+    means, sds = np.vstack([SCATTERS[:, :, None] * units, CAMPS[:, :, None] * own_slopes]).swapaxes(
+        0, 1
+    )
     narrow, wide = NARROW_SDS[:, None] ** 2 + variances, sds**2 + variances
-    near, far = _normal(residuals, narrow), _normal(residuals - means[:, None], wide) + _LEAST_DENSITY
+    near, far = (
+        _normal(residuals, narrow),
+        _normal(residuals - means[:, None], wide) + _LEAST_DENSITY,
+    )
     logs, n_far, variance = _likelihoods(near, far, SHARES)
     # The chance that the far items are a minority. Without that, either camp could be the fair one.
     logs += log_ndtr((len(units) / 2 - n_far) / np.sqrt(variance + 0.05))
