@@ -72,7 +72,7 @@ def model_terms(
     mains = [
         Term(term.covariate, term.level, standardise(term.values))
         for covariate in covariates
-        for term in covariate_terms(covariate)
+        for term in _commonest_last(covariate)
     ]
     columns = {term.name: term.values for term in mains}
     owners = [term.covariate for term in mains]
@@ -103,6 +103,12 @@ def standardise(values: Floats) -> Floats:
     if known.min() == known.max():
         return np.zeros(len(values))
     return np.nan_to_num((values - known.mean()) / known.std())
+
+
+def _commonest_last(covariate: Covariate) -> list[Term]:
+    """The last level is left out as the baseline, so its label must not be what puts it there."""
+    terms = list(covariate_terms(covariate))
+    return terms if covariate.levels is None else sorted(terms, key=lambda term: term.values.sum())
 
 
 def _independent(gram: Floats) -> list[int]:
