@@ -2,6 +2,7 @@
 
 Bias is conditional logistic regression within matched sets, item ~ T + G + T x G, and impact is
 item ~ G. The same two models on the unmatched groups give DIF and the raw difference.
+Tied people are pooled, so that no allocation of them to the sets decides a result.
 """
 
 from collections.abc import Callable
@@ -53,7 +54,7 @@ class _Term:
 
 
 def attribute(study: Study, matching: Matching, request: Request) -> Findings:
-    if matching.sets is None:
+    if matching.strata is None:
         raise InputError(
             f"{opt('balance', matching.balance.settings['balance'])} forms no sets, and "
             f"{opt('procedure', 'wu2017')} needs matched sets.",
@@ -71,7 +72,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     everyone = np.arange(len(study.items))
     unmatched = _ordinary(scores)
     dif_fit = unmatched([_T, _G, _TG], everyone)
-    matched = _conditional(study, scores, matching.sets, near=dif_fit)
+    matched = _conditional(study, scores, matching.strata, near=dif_fit)
     dif_uniform, dif_nonuniform = _group_terms(unmatched, dif_fit)
     bias_fit = matched([_T, _G, _TG], everyone)
     uniform, nonuniform = _group_terms(matched, bias_fit)

@@ -1,4 +1,4 @@
-"""Balance a study's groups on their covariates. No item score has a say, beyond breaking ties."""
+"""Balance a study's groups on their covariates. Item scores only order tied people in the sets."""
 
 from dataclasses import dataclass, replace
 
@@ -19,6 +19,7 @@ from itemfair.matching.mahalanobis import mahalanobis_sets
 from itemfair.matching.options import N_STRATA, PAIR_CALIPER, BalanceOptions, with_defaults
 from itemfair.matching.propensity import fit_propensity
 from itemfair.matching.terms import Terms, model_terms
+from itemfair.matching.ties import allocate_ties, mean_of_ties, number_ties, pool_ties
 from itemfair.messages import opt, warning
 from itemfair.stats.bands import equal_bands
 from itemfair.stats.ordering import neutral_order
@@ -31,13 +32,15 @@ class Matching:
     """A balanced design, with arrays in the order of the `study`'s people.
 
     `weights` leave out the sampling weights; `overlap_weights` include them. `sets` is None for
-    a method that forms none.
+    a method that forms none. It holds one of many equally good allocations of tied people, so a
+    statistic uses the weights or the `strata`, which treat them alike.
     """
 
     study: Study
     propensity: Floats
     blocks: Ints | None
     sets: Ints | None
+    strata: Ints | None
     weights: weighting.Weights
     overlap_weights: Floats
     balance: Balance
@@ -72,25 +75,32 @@ def balance_groups(
     terms = model_terms(covariates, study.n_people, squares=squares, interactions=interactions)
     side, ordered_blocks = side[order], None if blocks is None else blocks[order]
     propensity = fit_propensity(terms, covariates, side, sampling[order])
-    scores = (1 - propensity.scores if swapped else propensity.scores)[restore]
+    if sizes[0] == sizes[1] and _is_tied_and_skewed_left(propensity.scores):
+        propensity, side, swapped = propensity.of_other_group(), ~side, not swapped
+    oriented, is_side = propensity.scores[restore], side[restore]
+    scores = 1 - oriented if swapped else oriented
 
-    sets, ties = None, None
+    sets = strata = ties = None
     if options["sets"] is not None:
-        sets = given_sets(study, options["sets"])
+        sets = strata = given_sets(study, options["sets"])
     elif options["balance"] not in ("overlap", "adjustment"):
         sets, ties = _form_sets(options, terms, propensity.scores, side, ordered_blocks, swapped)
-        sets = sets[restore]
+        sets = strata = sets[restore]
+        if ties is not None:
+            ties = ties[restore]
+            strata = pool_ties(sets, ties, is_side, oriented)
+            sets = allocate_ties(sets, ties, is_side, study.responses, sampling)
     shares = scores if sets is None else weighting.focal_shares(sets, study.is_focal)
     weights = weighting.weights_from_shares(shares, study.is_focal)
     if ties is not None:
         weights = weighting.Weights(
-            *(ties.mean_of_ties(w[order])[restore] for w in vars(weights).values())
+            *(mean_of_ties(each, ties, study.is_focal) for each in vars(weights).values())
         )
 
     after: Floats = weights.overlap * sampling
-    if sets is not None and np.ptp(sampling) > 0:
+    if strata is not None and np.ptp(sampling) > 0:
         after = weighting.with_sampling_weights(
-            weights.overlap, sampling, scores, sets, study.is_focal
+            weights.overlap, sampling, scores, strata, study.is_focal
         )
     table = balance_table(study.covariates, study.is_focal, sampling, after)
     overlap = describe_overlap(scores, study.is_focal, sampling, after)
@@ -106,7 +116,12 @@ def balance_groups(
     n_sets = None if sets is None else int(sets.max()) + 1
     histograms = propensity_histograms(scores, study.is_focal, sampling, after)
     outcome = Balance(settings, table, overlap, n_sets, notices, problems, histograms)
-    return Matching(study, scores, blocks, sets, weights, after, outcome)
+    return Matching(study, scores, blocks, sets, strata, weights, after, outcome)
+
+
+def _is_tied_and_skewed_left(scores: Floats) -> bool:
+    """Orients groups of equal size by the data, because ties fill their sets from the left."""
+    return len(np.unique(scores)) < len(scores) and bool(np.mean((scores - 0.5) ** 3) < -1e-10)
 
 
 def _form_sets(
@@ -116,8 +131,8 @@ def _form_sets(
     side: Mask,
     blocks: Ints | None,
     swapped: bool,
-) -> tuple[Ints, line.Line | None]:
-    """The sets, and for full matching the line on which tied people share their weights."""
+) -> tuple[Ints, Ints | None]:
+    """The sets, and each person's tie if the method can part tied people."""
     if options["balance"] == "strata":
         return _strata(scores, side, blocks, int(options["n_strata"] or N_STRATA)), None
     width = check_caliper(options["caliper"])
@@ -125,13 +140,13 @@ def _form_sets(
         width = np.inf if options["balance"] == "full" else PAIR_CALIPER
     caliper = width if width == np.inf else width * float(scores.std(ddof=1))
     if options["balance"] == "mahalanobis":
-        return mahalanobis_sets(terms.matrix, scores, side, blocks, caliper), None
-    laid_out = line.lay_out(scores, side, blocks, caliper)
+        return mahalanobis_sets(terms.matrix, scores, side, blocks, caliper)
+    laid_out, ties = line.lay_out(scores, side, blocks, caliper), number_ties(blocks, scores)
     if options["balance"] == "pair":
-        return line.pair_sets(laid_out), None
+        return line.pair_sets(laid_out), ties
     most = options["max_reference"], options["max_focal"]
     limits = checked_limits(laid_out, *most, swapped=swapped)
-    return line.full_sets(laid_out, *limits), laid_out
+    return line.full_sets(laid_out, *limits), ties
 
 
 def _strata(scores: Floats, side: Mask, blocks: Ints | None, n_strata: int) -> Ints:

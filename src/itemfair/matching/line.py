@@ -35,13 +35,6 @@ class Line:
     def stop_sizes(self) -> Ints:
         return np.diff(self.stop_starts, append=len(self.people))
 
-    def mean_of_ties(self, values: Floats) -> Floats:
-        """Give the tied people of a group the mean of their values."""
-        sizes, shared = self.stop_sizes, values.copy()
-        means = np.add.reduceat(values[self.people], self.stop_starts) / sizes
-        shared[self.people] = np.repeat(means, sizes)
-        return shared
-
 
 def lay_out(scores: Floats, is_focal: Mask, blocks: Ints | None, caliper: float | None) -> Line:
     """Sort people along one line, each exact block out of reach of the next. Ties keep order."""

@@ -10,10 +10,13 @@ from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Covariate
 from itemfair.errors import InputError
 from itemfair.matching.terms import Terms, covariate_terms
+from itemfair.matching.ties import merge_near_ties
 from itemfair.stats.logistic import fit_logistic
 
 # Scores that differ only by rounding error must tie.
+_ROUNDING_ERROR = 1e-12
 _DECIMALS = 11
+_CERTAIN = 1e-6
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,9 @@ class Propensity:
 
     scores: Floats
     separators: tuple[str, ...]
+
+    def of_other_group(self) -> "Propensity":
+        return Propensity((1 - self.scores).round(_DECIMALS), self.separators)
 
 
 def fit_propensity(
@@ -41,12 +47,15 @@ def fit_propensity(
     logit = np.zeros(len(is_focal))
     for coefficient, column in zip(fit.coefficients[0], predictors.T, strict=True):
         logit += coefficient * column
+    scores = expit(logit)
     separators: tuple[str, ...] = ()
     if fit.separated[0]:
+        # The limit is 0 or 1. How near the fit has come to it depends on the coding of the terms.
+        scores = np.where(np.minimum(scores, 1 - scores) < _CERTAIN, scores.round(), scores)
         drifting = fit.standard_errors[0, 1:] > 1e3
         together = " with ".join(np.array(terms.names)[drifting])
         separators = _separators(covariates, is_focal) or (together,)
-    return Propensity(expit(logit).round(_DECIMALS), separators)
+    return Propensity(merge_near_ties(scores, _ROUNDING_ERROR).round(_DECIMALS), separators)
 
 
 def _separators(covariates: Sequence[Covariate], is_focal: Mask) -> tuple[str, ...]:

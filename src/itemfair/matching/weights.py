@@ -50,9 +50,12 @@ def with_sampling_weights(
     out set by set would undo the weights, so whole sets are pooled into wide bands.
     """
     weights, members = overlap * sampling, sets - UNMATCHED
+    # A set can lie exactly on a band's edge. Neither the choice of focal group nor the order of
+    # summation may decide its side.
+    scores = 1 - scores if np.mean((scores - 0.5) ** 3) > 0 else scores
     set_scores = np.bincount(members, scores) / np.maximum(np.bincount(members), 1)
     _, places = np.unique(set_scores.round(9)[members], return_inverse=True)
-    masses = np.bincount(places, overlap)
+    masses = np.bincount(places, overlap).round(9)
     smaller = min(effective_size(weights[side]) for side in (is_focal, ~is_focal))
     n_bands = int(np.clip(smaller // _PEOPLE_A_BAND, 1, _MOST_BANDS))
     bands = equal_bands(masses, n_bands)[places]

@@ -1,6 +1,6 @@
 """An order of people that depends on what their rows hold, and on nothing else.
 
-Tied people fill matched sets in this order. It is pseudo-random, so it is unrelated to their
+Tied people get their set labels in this order. It is pseudo-random, so it is unrelated to their
 answers; and it is the same whatever the order of rows and columns, or the columns' names.
 """
 
@@ -16,13 +16,26 @@ _SEED = 20170808
 
 def neutral_order(responses: Ints, columns: Sequence[Floats]) -> Ints:
     """Sort on a seeded hash of each row's values and its occurrence number among equal rows."""
+    hashes = _hashes(responses, columns)
+    return np.argsort(_mix(hashes + _occurrences(hashes)))
+
+
+def neutral_order_within(cells: Ints, responses: Ints, columns: Sequence[Floats]) -> Ints:
+    """The people who share their cell, by cell and then by a hash that ignores its number."""
+    people = np.flatnonzero(np.bincount(cells)[cells] > 1)
+    hashes, cells = _hashes(responses, columns)[people], cells[people]
+    occurrences = _occurrences(hashes + _mix(cells.astype(np.uint64)))
+    return people[np.lexsort((_mix(hashes + occurrences), cells))]
+
+
+def _hashes(responses: Ints, columns: Sequence[Floats]) -> Ints:
     totals = responses.sum(axis=1, dtype=np.int64).view(np.uint64)
     bits = [(np.nan_to_num(column, nan=np.pi) + 0.0).view(np.uint64) for column in columns]
     other_marks = np.array([_mix(column ^ _mix(totals)).sum() for column in bits], dtype=np.uint64)
     hashes = _row_hashes(responses, _salts(_item_marks(responses, _mix(totals))))
     for column, salt in zip(bits, _salts(other_marks), strict=True):
         hashes += _mix(column ^ salt)
-    return np.argsort(_mix(hashes + _occurrences(hashes)))
+    return hashes
 
 
 def _salts(marks: Ints) -> Ints:
