@@ -59,6 +59,7 @@ def detect(
         start=procedure.start if fixed is None else fixed,
         min_anchors=min_anchors,
         max_rounds=options.max_rounds,
+        usable=procedure.usable,
         restless=procedure.restless,
     )
     table = _table(study, method, outcome, adjust, alpha)
@@ -142,9 +143,9 @@ def _doubt(
         suspects = tuple(table.filter("flagged", "anchor")["item"])
         reason = f"{listing(suspects)} showed DIF against the other anchors" * bool(suspects)
     elif suspects:
-        reason = (
-            f"{listing(suspects)} showed DIF and stayed only to keep the minimum number of anchors"
-        )
+        need = "a score reliable enough to match on" * outcome.strengthened
+        reason = f"{listing(suspects)} showed DIF and stayed only to keep "
+        reason += need or "the minimum number of anchors"
     elif outcome.eligible.any() and outcome.in_doubt:
         reason = (
             "half or more of the items show DIF, so the data cannot say which are the fair ones"

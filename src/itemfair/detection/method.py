@@ -74,16 +74,17 @@ class ItemTests(Evidence):
 class Procedure:
     """A method made ready for one study. `test` maps a mask of anchors to a round of tests.
 
-    Only `eligible` items may anchor. Purification begins from `start` and keeps `min_anchors`,
-    where the method sets them, and allows for `restless` tests. `doubt` is its own reason to
-    distrust the anchors, `settings` are its own options as it resolved them, and `remarks` are
-    for the reader.
+    Only `eligible` items may anchor. Purification begins from `start` and keeps `min_anchors`
+    and a `usable` set, where the method sets them, and allows for `restless` tests. `doubt` is its
+    own reason to distrust the anchors, `settings` are its own options as it resolved them, and
+    `remarks` are for the reader.
     """
 
     test: Callable[[Mask], ItemTests]
     eligible: Mask
     start: Mask | None = None
     min_anchors: int | None = None
+    usable: Callable[[Mask], bool] | None = None
     restless: bool = False
     doubt: str = ""
     settings: Mapping[str, Any] = field(default_factory=dict)

@@ -55,7 +55,8 @@ class Purification(Generic[Tests]):
 
     `ending` is "complete" for a fixed number of rounds, and otherwise "stable", "cycle" or "cap".
     The `unstable` items, on which the rounds disagree, are out of the final anchors. `held` marks
-    suspects that anchor only to keep the minimum.
+    suspects that anchor only to keep the minimum or, if the anchors were `strengthened`, to keep
+    them usable.
     """
 
     rounds: tuple[Round[Tests], ...]
@@ -63,6 +64,7 @@ class Purification(Generic[Tests]):
     ending: str
     unstable: Mask
     held: Mask
+    strengthened: bool = False
 
     @property
     def anchors(self) -> Mask:
@@ -104,6 +106,7 @@ def purify(
     start: Mask | None = None,
     min_anchors: int | None = None,
     max_rounds: int | None = None,
+    usable: Callable[[Mask], bool] | None = None,
     restless: bool = False,
 ) -> Purification[Tests]:
     """Call `test` with one mask of anchors after another, from `start` or all `eligible` items.
@@ -115,7 +118,8 @@ def purify(
 
     A cycle, or `max_rounds`, ends with one more round on the anchors common to the sets in dispute.
     `restless` tests move with every change of anchors, so that a set may never come again. There an
-    item that leaves the anchors a second time stays out.
+    item that leaves the anchors a second time stays out. The least suspect items stay to keep
+    `min_anchors`, and then until the set is `usable`.
     """
     if loop not in LOOPS:
         raise ValueError(f"unknown loop {loop!r}")
@@ -130,7 +134,7 @@ def purify(
         rounds.append(Round(anchors, tests, tests.suspects(alpha)))
 
     run(eligible if start is None else start & eligible)
-    ending = "complete"
+    ending, strengthened = "complete", False
     while loop != "none":
         last = rounds[-1]
         keep = max(fewest, int(last.anchors.sum()) - 1) if loop == "stepwise" else fewest
@@ -139,6 +143,7 @@ def purify(
         if last.tests.separated is not None:
             sound &= ~last.tests.separated
         anchors = _top_up(sound, eligible, last.tests, keep)
+        anchors, strengthened = _strengthen(anchors, [eligible], last.tests, usable)
         seen = [i for i, each in enumerate(rounds) if np.array_equal(each.anchors, anchors)]
         if seen == [len(rounds) - 1]:
             ending, held = "complete" if loop == "two-stage" else "stable", anchors & last.suspects
@@ -151,6 +156,8 @@ def purify(
             common = times == len(disputed)
             unstable = (times > 0) & ~common
             anchors = _top_up(common, unstable, last.tests, fewest)
+            anchors, again = _strengthen(anchors, [unstable, eligible], last.tests, usable)
+            strengthened |= again
             run(anchors)
             held = anchors & ~common
             unstable |= wavering & ~anchors
@@ -159,13 +166,24 @@ def purify(
         if loop == "two-stage":
             held = anchors & last.suspects
             break
-    return Purification(tuple(rounds), eligible, ending, unstable, held)
+    return Purification(tuple(rounds), eligible, ending, unstable, held, strengthened)
 
 
 def _departures(rounds: Sequence[Round[Tests]]) -> Ints:
     """How often each item has left the anchors."""
     anchors = np.array([each.anchors for each in rounds])
     return (anchors[:-1] & ~anchors[1:]).sum(axis=0)
+
+
+def _strengthen(
+    anchors: Mask, pools: Sequence[Mask], tests: Evidence, usable: Callable[[Mask], bool] | None
+) -> tuple[Mask, bool]:
+    """Add the least suspect items of each pool in turn until `usable`, and say if any were."""
+    fewest = anchors.sum()
+    for pool in pools:
+        while usable and (pool & ~anchors).any() and not usable(anchors):
+            anchors = _top_up(anchors, pool, tests, int(anchors.sum()) + 1)
+    return anchors, bool(anchors.sum() > fewest)
 
 
 def _top_up(anchors: Mask, candidates: Mask, tests: Evidence, keep: int) -> Mask:

@@ -15,6 +15,7 @@ from itemfair.data.names import counted
 from itemfair.data.study import MISSING, Study
 from itemfair.detection.observed.booklets import find_booklets
 from itemfair.detection.observed.counts import MOST_CELLS, CountTable, check_size, score_name
+from itemfair.detection.observed.reliability import anchor_reliability
 from itemfair.detection.observed.sheets import STEPS, Sampling, Sheet, make_sheet, tally
 from itemfair.messages import Notice, info, warning
 from itemfair.stats.logistic import fit_logistic
@@ -85,6 +86,15 @@ class MatchingScore:
             part = CountTable(table.counts[cells], np.arange(float(self._width)), table.axis)
             parts.append((sheet.items, replace(part, squared_weights=table.squares[cells])))
         return parts
+
+    def reliability(self, table: CountTable, anchors: Mask) -> float:
+        """Of the score on the `anchors`, from their `table`."""
+        levels, booklets = np.broadcast_to(table.levels, self._shape[:2]), []
+        for sheet in self.sheets:
+            if (own := anchors[sheet.items]).any():
+                cells = sheet.items[own, None], sheet.starts[own, None] + np.arange(self._width)
+                booklets.append((table.counts[cells], levels[cells][0]))
+        return anchor_reliability(booklets)
 
     def _lay_out(self, booklets: Ints | None) -> None:
         study = self._study

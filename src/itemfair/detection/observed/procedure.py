@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,11 @@ from itemfair.detection.observed.counts import (
 )
 from itemfair.detection.observed.inflation import inflation_in_tables
 from itemfair.detection.observed.matching_score import MatchingScore, count_with_design, has_design
+from itemfair.detection.observed.reliability import (
+    LEAST_RELIABILITY,
+    reliability_to_keep,
+    table_reliability,
+)
 from itemfair.errors import InputError
 from itemfair.messages import Notice, info, opt, warning
 from itemfair.stats.survey import degrees_of_freedom
@@ -28,6 +34,8 @@ from itemfair.stats.survey import degrees_of_freedom
 SMALL_GROUP = 100
 _MOST_BANDS = 100
 _LEAST_MATCHED = 0.8
+
+T = TypeVar("T")
 
 
 def observed_score_procedure(
@@ -62,27 +70,50 @@ def observed_score_procedure(
     check_score(eligible, f"Name more items, or a column to match on with {opt('score=')}.")
     complete = (answers[eligible] == study.n_people).all()
     if complete and study.booklets is None and not has_design(study):
-        count: Callable[[Mask], CountTable] = partial(count_by_anchor_score, study)
-        first = count(eligible)
-        booklets: list[tuple[Ints, CountTable]] = [(np.arange(len(eligible)), first)]
+        count = remembered(partial(count_by_anchor_score, study))
+        reliability: Callable[[CountTable, Mask], float] = table_reliability
+        booklets: list[tuple[Ints, CountTable]] = [(np.arange(len(eligible)), count(eligible))]
     else:
         by_score = whole.sum(axis=1)
         means = by_score @ np.arange(whole.shape[2]) / np.maximum(by_score.sum(axis=1), 1)
         score = MatchingScore(study, eligible, means)
-        count, first = score.count, score.count(eligible)
-        booklets = score.by_booklet(first)
+        count, reliability = remembered(score.count), score.reliability
+        booklets = score.by_booklet(count(eligible))
         remarks += score.remarks
+    strength = remembered(lambda anchors: reliability(count(anchors), anchors))
+    least = reliability_to_keep(strength(eligible))
 
     def on_anchors(anchors: Mask) -> ItemTests:
-        table = first if np.array_equal(anchors, eligible) else count(anchors)
-        return explain(test(table), obstacles)
+        weak = _too_weak(strength(anchors))
+        return explain(test(count(anchors)), [obstacle or weak for obstacle in obstacles])
 
     if leaks:
         inflation = inflation_in_tables(booklets, eligible, options.level)
         remarks += inflation.notices(f"the default, {opt('method', 'latent')}")
     # Booklets make strata thin, and every change of anchors deals their people out anew.
     restless = stratified and len(booklets) > 1
-    return Procedure(test=on_anchors, eligible=eligible, restless=restless, remarks=remarks)
+    return Procedure(
+        test=on_anchors,
+        eligible=eligible,
+        usable=lambda anchors: strength(anchors) >= least,
+        restless=restless,
+        remarks=remarks,
+    )
+
+
+def remembered(compute: Callable[[Mask], T]) -> Callable[[Mask], T]:
+    """Keep the last result, as purification asks about a set of anchors and then tests on it."""
+    by_bytes = lru_cache(1)(lambda key: compute(np.frombuffer(key, bool).copy()))
+    return lambda anchors: by_bytes(anchors.tobytes())
+
+
+def _too_weak(reliability: float) -> str:
+    if reliability >= LEAST_RELIABILITY:
+        return ""
+    return (
+        "the anchors are too few or too unreliable to match on, as their score has a reliability "
+        f"under {LEAST_RELIABILITY}"
+    )
 
 
 def screen(study: Study) -> tuple[Floats, list[str], Mask]:

@@ -10,7 +10,12 @@ from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import Study
 from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.observed.counts import CountTable, count_by_anchor_score
-from itemfair.detection.observed.procedure import check_score, explain, screen
+from itemfair.detection.observed.procedure import check_score, explain, remembered, screen
+from itemfair.detection.observed.reliability import (
+    LEAST_RELIABILITY,
+    reliability_to_keep,
+    table_reliability,
+)
 from itemfair.detection.observed.stratified import positive, ratio
 from itemfair.detection.sizes import signed_classes
 
@@ -21,7 +26,6 @@ SHEALY_STOUT = (
     "*Psychometrika, 58*, 159-194."
 )
 _FEWEST = 6
-_LEAST_RELIABILITY = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +41,7 @@ class TrueScoreGaps:
     weights: Floats
     notes: list[str]
     separated: Mask
+    reliable: Mask
 
 
 def corrected_gaps(table: CountTable, anchors: Mask) -> TrueScoreGaps:
@@ -57,8 +62,8 @@ def corrected_gaps(table: CountTable, anchors: Mask) -> TrueScoreGaps:
     sizes = people.sum(axis=1)
     centres = ratio((people * scores).sum(axis=1), sizes)[:, None]
     reliability = _alpha(counts, ratio((people * (scores - centres) ** 2).sum(1), sizes), anchors)
-    reliable = reliability.min(axis=1) >= _LEAST_RELIABILITY
-    reliability = np.maximum(reliability, _LEAST_RELIABILITY)[:, None]
+    reliable = reliability.min(axis=1) >= LEAST_RELIABILITY
+    reliability = np.maximum(reliability, LEAST_RELIABILITY)[:, None]
     true = centres + reliability * (scores - centres)
     below, above = _neighbours(people > 0)
     rise = np.take_along_axis(means, above, 1) - np.take_along_axis(means, below, 1)
@@ -84,6 +89,7 @@ def corrected_gaps(table: CountTable, anchors: Mask) -> TrueScoreGaps:
         weights=ratio(used, used.sum(axis=1, keepdims=True)),
         notes=notes,
         separated=reliable & filled.any(axis=1) & ~used.any(axis=1),
+        reliable=reliable,
     )
 
 
@@ -107,12 +113,20 @@ def prepare(
 ) -> Procedure:
     _whole, obstacles, eligible = screen(study)
     check_score(eligible, least=3)
+    count = remembered(partial(count_by_anchor_score, study))
+    gaps = remembered(lambda anchors: corrected_gaps(count(anchors), anchors))
+    least = reliability_to_keep(table_reliability(count(eligible), eligible))
+    testable = gaps(eligible).reliable & eligible
+
+    def usable(anchors: Mask) -> bool:
+        """An anchor is matched on the other anchors, so these must suffice too, in each group."""
+        strong = table_reliability(count(anchors), anchors) >= least
+        return strong and bool(gaps(anchors).reliable[testable].all())
 
     def on_anchors(anchors: Mask) -> ItemTests:
-        found = corrected_gaps(count_by_anchor_score(study, anchors), anchors)
-        return explain(test(found, study.max_scores), obstacles)
+        return explain(test(gaps(anchors), study.max_scores), obstacles)
 
-    return Procedure(test=on_anchors, eligible=eligible)
+    return Procedure(test=on_anchors, eligible=eligible, usable=usable)
 
 
 def _alpha(counts: Floats, score_variances: Floats, anchors: Mask) -> Floats:
