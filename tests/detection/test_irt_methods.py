@@ -58,6 +58,19 @@ def test_order_does_not_matter_and_swapping_groups_turns_the_sign(method):
 
 
 @pytest.mark.parametrize("method", NEW)
+@pytest.mark.parametrize("categories", [2, 4])
+def test_swapping_the_groups_changes_no_round_of_purification(method, categories):
+    study = simulated(700, 250, 8, biased=2, bias=1.0, impact=-0.7, categories=categories)
+    one, swapped = (
+        itemfair.dif(study_of(study.responses, focal), method=method)
+        for focal in (study.is_focal, ~study.is_focal)
+    )
+    assert not one.table["anchor"].all()
+    assert one.table["flagged", "anchor"].equals(swapped.table["flagged", "anchor"])
+    assert_allclose(*(np.log(each.history["p"]) for each in (one, swapped)), atol=0.01)
+
+
+@pytest.mark.parametrize("method", NEW)
 def test_fair_items_are_suspect_at_the_stated_rate_in_a_lower_group(method):
     studies = (simulated(600, 300, 15, impact=-1, seed=seed) for seed in range(30))
     p = np.concatenate([itemfair.dif(s, method=method, purify="none").table["p"] for s in studies])

@@ -20,9 +20,17 @@ def wald_p(statistic: float, n_parameters: int, df: float) -> float:
 
 
 def unit_gaps(covariance: Floats) -> Floats:
-    """ParameterGaps one standard deviation long, spread over all directions up to their sign."""
-    variances, axes = np.linalg.eigh(covariance)
-    return _directions(len(covariance)) @ (axes * np.sqrt(np.maximum(variances, 0)) @ axes.T)
+    """Gaps one standard deviation long, spread over all directions up to their sign.
+
+    The slope, which comes first, is factored out as by Cholesky. Then these are the same gaps on
+    any scale of ability, so whichever group sets that scale.
+    """
+    root = np.zeros_like(covariance)
+    if covariance[0, 0] > 0:
+        root[0] = covariance[0] / np.sqrt(covariance[0, 0])
+    variances, axes = np.linalg.eigh((covariance - np.outer(root[0], root[0]))[1:, 1:])
+    root[1:, 1:] = axes * np.sqrt(np.maximum(variances, 0)) @ axes.T
+    return _directions(len(covariance)) @ root
 
 
 def radial_p(observed: float, sizes: Floats, n_parameters: int, df: float = np.inf) -> float:

@@ -122,7 +122,10 @@ class Linker:
             )
             unlinked = first + moved(moved(second).T) - moved(cross) - moved(cross).T
 
-        slopes = np.nan_to_num(scale.parameters(1)[:, :1])
+        # Without DIF an item has one slope. Either group's alone would make the test depend on
+        # which is called focal.
+        shares = fits.people.T / np.maximum(fits.people.sum(axis=1), 1)
+        slopes = sum(shares[g, :, None] * np.nan_to_num(scale.parameters(g)[:, :1]) for g in (0, 1))
         rates = np.stack([slopes * np.append(0, multiples), slopes * np.eye(width)[SLOPE]], axis=2)
         rates = (rates * exists[:, :, None])[:, :, : 1 if fits.model == "rasch" else 2]
         used = (exists & anchors[:, None]).ravel()
