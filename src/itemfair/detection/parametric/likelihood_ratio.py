@@ -38,7 +38,7 @@ def _tests(fits: GroupFits, anchors: Mask) -> ItemTests:
     df = np.where(np.isnan(statistic), np.nan, compared.sum(axis=1))
     compared &= (df > 0)[:, None]
     exact = np.full(n_items, np.inf)
-    gaps = ParameterGaps(parameters, covariance, compared, baseline, failure, exact)
+    gaps = ParameterGaps(parameters, covariance, covariance, compared, baseline, failure, exact)
     return item_tests(fits, gaps, statistic=statistic, p=chi_square_p(statistic, df), df=df)
 
 

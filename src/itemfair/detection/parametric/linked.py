@@ -56,6 +56,7 @@ class Linked:
 class ParameterGaps:
     """Both groups' `parameters` on one scale, and the `covariance` of each item's gap.
 
+    `test_covariance` is that covariance with the link acting on one slope for both groups.
     `compared` marks the parameters that may differ: none for an item without a test, whose
     `failure` says why. `scale` is the fit that gives the groups' distributions, and `df` the
     degrees of freedom of each covariance, which are infinite if it comes from the model.
@@ -63,6 +64,7 @@ class ParameterGaps:
 
     parameters: Floats
     covariance: Floats
+    test_covariance: Floats
     compared: Mask
     scale: Fit
     failure: list[str]
@@ -122,25 +124,30 @@ class Linker:
             )
             unlinked = first + moved(moved(second).T) - moved(cross) - moved(cross).T
 
-        # Without DIF an item has one slope. Either group's alone would make the test depend on
-        # which is called focal.
-        shares = fits.people.T / np.maximum(fits.people.sum(axis=1), 1)
-        slopes = sum(shares[g, :, None] * np.nan_to_num(scale.parameters(g)[:, :1]) for g in (0, 1))
-        rates = np.stack([slopes * np.append(0, multiples), slopes * np.eye(width)[SLOPE]], axis=2)
-        rates = (rates * exists[:, :, None])[:, :, : 1 if fits.model == "rasch" else 2]
+        def link_rates(slopes: Floats) -> Floats:
+            by_mean, by_sd = slopes * np.append(0, multiples), slopes * np.eye(width)[SLOPE]
+            rates = np.stack([by_mean, by_sd], axis=2) * exists[:, :, None]
+            return rates[:, :, : 1 if fits.model == "rasch" else 2]
+
+        slopes = np.nan_to_num([scale.parameters(group)[:, :1] for group in (0, 1)])
         used = (exists & anchors[:, None]).ravel()
-        on_anchors = rates.reshape(len(used), -1)[used]
+        on_anchors = link_rates(slopes[1]).reshape(len(used), -1)[used]
         weighted = np.linalg.solve(by_model[np.ix_(used, used)], on_anchors)
         coefficients = np.linalg.solve(weighted.T @ on_anchors, weighted.T)
         with_link = unlinked[:, used] @ coefficients.T
-        shared = with_link.reshape(rates.shape) @ rates.mT
-        covariance = np.einsum("jmjn->jmn", unlinked.reshape(n_items, width, n_items, width))
-        covariance = covariance - shared - shared.mT
-        covariance += rates @ (coefficients @ with_link[used]) @ rates.mT
+        own = np.einsum("jmjn->jmn", unlinked.reshape(n_items, width, n_items, width))
+
+        # The link's error reaches an estimate through its focal slope. A test assumes one slope,
+        # and with either group's alone it would depend on which is called focal.
+        shares = fits.people.T / np.maximum(fits.people.sum(axis=1), 1)
+        common = (shares[:, :, None] * slopes).sum(axis=0)
+        rates = np.array([link_rates(slopes[1]), link_rates(common)])
+        shared = with_link.reshape(rates.shape[1:]) @ rates.mT
+        covariances = own - shared - shared.mT + rates @ (coefficients @ with_link[used]) @ rates.mT
 
         parameters = linked.parameters
         if fits.model == "3pl":
-            parameters, covariance = _equal_guessing(linked, covariance)
+            parameters, covariances = _equal_guessing(linked, covariances)
             exists[:, GUESSING] = False
         failure = np.select(
             [
@@ -152,7 +159,10 @@ class Linker:
             "",
         )
         compared = exists & (failure == "")[:, None]
-        return ParameterGaps(parameters, covariance, compared, scale, failure.tolist(), self._df)
+        covariance, null = covariances
+        return ParameterGaps(
+            parameters, covariance, null, compared, scale, failure.tolist(), self._df
+        )
 
 
 def _item_df(fits: GroupFits) -> Floats:

@@ -24,7 +24,7 @@ def null_covariances(fits: GroupFits, gaps: ParameterGaps) -> dict[int, Floats]:
         own = np.ix_(gaps.compared[item], gaps.compared[item])
         before, after = (np.linalg.cholesky(each[item][own]) for each in (at_estimates, nearer))
         change = after @ np.linalg.inv(before)
-        moved[item] = change @ gaps.covariance[item][own] @ change.T
+        moved[item] = change @ gaps.test_covariance[item][own] @ change.T
     return moved
 
 

@@ -68,11 +68,12 @@ def _tests(linker: Linker, anchors: Mask, plain: Floats) -> ItemTests:
     squares, forms = (np.array(part) for part in zip(*by_group, strict=True))
     p = np.full(len(anchors), np.nan)
     for item in gaps.tested:
-        own, units = gaps.compared[item], unit_gaps(gaps.of(item)[1])
+        own = gaps.compared[item]
+        units = unit_gaps(gaps.test_covariance[item][np.ix_(own, own)])
         sizes = ((units @ forms[:, item][:, own][:, :, own]) * units).sum(axis=2).max(axis=0)
         observed = squares[:, item].max() ** 0.5
         p[item] = radial_p(observed, np.abs(sizes) ** 0.5, own.sum(), gaps.df[item])
-    noise = np.einsum("gjmn,jmn->gj", forms, gaps.covariance)
+    noise = np.einsum("gjmn,jmn->gj", forms, gaps.test_covariance)
     corrected = np.sqrt(np.maximum(squares - noise, 0))
     columns = {
         f"{kind}_{group}": values[g]
