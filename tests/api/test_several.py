@@ -1,5 +1,7 @@
 """Several focal groups, and several methods in one call."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -63,6 +65,19 @@ def test_several_methods_give_one_table_of_agreement(frame, tmp_path):
     assert result.table["agree"].to_list() == (flags.all(axis=1) | ~flags.any(axis=1)).tolist()
     assert "Flagged by every method: Q1" in str(result)
     assert (result.save(tmp_path, report=False) / "2-mh-items.csv").exists()
+
+
+def test_methods_that_flag_in_opposite_directions_are_shown_as_opposed():
+    result = itemfair.dif(itemfair.simulate(2000, 10, biased=1, bias=1.5, seed=1), method="mh,std")
+    mh, std = result.comparisons
+    item = mh.table.filter("flagged")["item"][0]
+    assert "opposite" not in str(result)
+    other_way = pl.col("favours").replace({"focal": "reference", "reference": "focal"})
+    turned = replace(std, table=std.table.with_columns(other_way, -pl.col("effect")))
+    result = replace(result, comparisons=(mh, turned))
+    assert result.table.filter(item=item)["agree", "favours"].row(0) == (False, None)
+    assert f"They flag {item} in opposite directions." in " ".join(str(result).split())
+    assert "2 of 2" not in str(result)
 
 
 def test_an_option_that_none_of_the_methods_takes_is_refused(frame):

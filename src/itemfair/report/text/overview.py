@@ -67,12 +67,20 @@ def _method_blocks(opening: str, methods: list[Comparison]) -> list[Block]:
     table = agreement_table(methods)
     unanimous = table.filter("agree", pl.col("n_flagged") > 0)["item"]
     disputed = table.filter(~pl.col("agree"))["item"]
-    counts = (f"{flagged} of {tested}" for flagged, tested in table["n_flagged", "n_tested"].rows())
+    favoured = pl.concat_list(f"{each.key['method']}_favours" for each in methods)
+    table = table.with_columns(opposed=favoured.list.drop_nulls().list.n_unique() > 1)
+    opposed = table.filter("opposed")["item"]
+    counts = (
+        "opposed" if against else f"{flagged} of {tested}"
+        for flagged, tested, against in table["n_flagged", "n_tested", "opposed"].rows()
+    )
     headers = ("item", "flagged by", *(str(each.key["method"]) for each in methods))
     columns = (table["item"], counts, *map(_findings, methods))
     return [
         f"{opening}Flagged by every method: {listing(unanimous, 50) or 'no item'}. "
-        f"The methods disagree on {listing(disputed, 50) or 'no item'}.",
+        f"The methods disagree on {listing(disputed, 50) or 'no item'}."
+        + f" They flag {listing(opposed, 50)} in opposite directions."
+        * bool(len(opposed)),
         Grid(headers, list(zip(*columns, strict=True)), numbers=headers[1:2]),
     ]
 
