@@ -6,7 +6,7 @@ import pytest
 
 import itemfair
 from itemfair.cli import main
-from itemfair.detection.parametric.area_baseline import draw_sample
+from itemfair.detection.parametric.area_baseline import baseline_criterion, draw_sample
 from itemfair.detection.parametric.area_comparison import BILOG_PRIORS
 from itemfair.detection.parametric.group_fits import GroupSample
 from itemfair.simulation.miller_oshima import (
@@ -15,7 +15,15 @@ from itemfair.simulation.miller_oshima import (
     as_study,
     flag_in_two_stages,
 )
+from itemfair.simulation.miller_oshima_published import TABLE_1
 from itemfair.simulation.miller_oshima_tables import summarise
+
+
+@pytest.mark.parametrize("index", TABLE_1)
+def test_the_criterion_follows_from_mean_and_sd_as_in_the_papers_table(index):
+    mean, sd, criterion = TABLE_1[index]
+    values = mean + sd * np.array([-1, 0, 1])
+    assert baseline_criterion(values) == pytest.approx(criterion, abs=0.015)
 
 
 def test_the_study_flags_what_dif_flags():

@@ -55,7 +55,7 @@ def replicate_once(seed: np.random.SeedSequence) -> Replication:
     reference, second = sample(N_REFERENCE, 0.0), sample(N_REFERENCE, 0.0)
     everything = np.ones(N_ITEMS, dtype=bool)
     null = AreaComparison(reference.whole, second.whole, everything, _LINK).indices
-    criteria = {name: baseline_criterion(name, values) for name, values in null.items()}
+    criteria = {name: baseline_criterion(values) for name, values in null.items()}
     baseline = [
         (np.nanmean(null[name]), np.nanstd(null[name], ddof=1), criteria[name]) for name in INDICES
     ]

@@ -5,7 +5,7 @@ import numpy as np
 from itemfair.arrays import Floats, Ints
 from itemfair.data.study import MISSING
 from itemfair.detection.parametric.area_comparison import AreaComparison
-from itemfair.detection.parametric.area_indices import INDICES, item_curves
+from itemfair.detection.parametric.area_indices import item_curves
 from itemfair.detection.parametric.group_fits import GroupCalibration, GroupSample
 from itemfair.irt.draw import draw_answers
 
@@ -13,12 +13,12 @@ _PAIRS = 10
 _BLOCK = 20_000
 
 
-def baseline_criterion(name: str, values: Floats) -> float:
-    """The size that the index must exceed, from its `values` on the baseline's items.
+def baseline_criterion(values: Floats) -> float:
+    """The size that an index must exceed, from its `values` on the baseline's items.
 
-    A signed index gets 2 SD to either side of zero, as in the paper's Table 1.
+    A signed index has this cut to either side of zero, as in the paper's Table 1.
     """
-    return float(np.nanmean(values) * (not INDICES[name].signed) + 2 * np.nanstd(values, ddof=1))
+    return float(np.nanmean(values) + 2 * np.nanstd(values, ddof=1))
 
 
 def simulate_criterion(reference: GroupSample, name: str, link: str, seed: int) -> float:
@@ -45,7 +45,7 @@ def simulate_criterion(reference: GroupSample, name: str, link: str, seed: int) 
     for _ in range(_PAIRS):
         first, second = calibrate(), calibrate()
         comparison = AreaComparison(first, second, first.estimated & second.estimated, link)
-        criteria.append(baseline_criterion(name, comparison.indices[name]))
+        criteria.append(baseline_criterion(comparison.indices[name]))
     return float(np.median(criteria))
 
 
