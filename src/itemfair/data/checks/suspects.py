@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.checks.adaptive import implied_correlations, is_adaptive
 from itemfair.data.names import listing
 from itemfair.errors import InputError
 from itemfair.messages import Notice, info, opt, warning
@@ -35,11 +36,15 @@ def check_items(
         return notices
 
     scored = np.array([item not in pretest for item in items])
-    scores = _Standardised(responses, groups, counts)
-    n = scores.n_answers
-    correlations = scores.rest_correlations(scored)
-    if (correlations < 0).any() and (core := scores.majority(scored)) is not None:
-        correlations = scores.rest_correlations(core)
+    n: Floats | Ints
+    if has_direction := is_adaptive(responses):
+        correlations, n = implied_correlations(responses, scored)
+    else:
+        scores = _Standardised(responses, groups, counts)
+        correlations, n = scores.rest_correlations(scored), scores.n_answers
+        if (correlations < 0).any() and (core := scores.majority(scored)) is not None:
+            correlations, has_direction = scores.rest_correlations(core), True
+    if has_direction:
         against = scored & (correlations < _AGAINST) & (_fisher_z(correlations, n) < _AGAINST_Z)
         if against.any():
             raise InputError(
@@ -76,7 +81,7 @@ def refuse_shifted_coding(responses: Ints, groups: Ints, labels: Sequence[str]) 
         )
 
 
-def _fisher_z(correlations: Floats, n: Ints) -> Floats:
+def _fisher_z(correlations: Floats, n: Floats | Ints) -> Floats:
     return np.arctanh(correlations.clip(-0.999, 0.999)) * np.sqrt(np.maximum(n - 3, 0))
 
 
