@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from itemfair.arrays import Floats, Mask
+from itemfair.data.checks.adaptive import is_adaptive
 from itemfair.data.study import Study
 from itemfair.detection.method import (
     PLAIN_SCHEMES,
@@ -23,13 +24,12 @@ from itemfair.detection.parametric.area_comparison import BILOG_PRIORS, AreaComp
 from itemfair.detection.parametric.area_indices import INDICES, curve_gradients, item_curves
 from itemfair.detection.parametric.area_replication import replicate_gaps, replication_test
 from itemfair.detection.parametric.curve_gaps import AXIS, PLOTTED
-from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
+from itemfair.detection.parametric.group_fits import GroupFits, best_fit, fit_groups
 from itemfair.detection.sizes import DELTA_PER_LOGIT, size_classes
 from itemfair.errors import InputError, check_count
-from itemfair.irt.estimate import fit_items
 from itemfair.irt.linking import LINKS
 from itemfair.irt.scoring import score_abilities
-from itemfair.messages import opt, warning
+from itemfair.messages import info, opt, warning
 
 DEFAULT_LINKS = {"replication": "robust", "baseline": "mean-sigma"}
 
@@ -47,6 +47,7 @@ class _Areas:
     baseline: float | None
     alpha: float
     seed: int
+    adaptive: bool
 
     def relinked(self, anchors: Mask) -> Measures:
         """Candell and Drasgow: keep the calibrations, and link them on the anchors."""
@@ -59,8 +60,13 @@ class _Areas:
         The paper does not test a removed item again, so under its criterion the first verdict
         stands. A p-value from a link known to be contaminated would be too small, so otherwise
         the item is tested again on the purified link.
+
+        An `adaptive` test is only relinked. Without the answers by which later items were chosen,
+        a calibration is biased.
         """
-        reference, focal = (sample.on(anchors) for sample in self.fits.samples)
+        reference, focal = (
+            sample.whole if self.adaptive else sample.on(anchors) for sample in self.fits.samples
+        )
         removed = self.relinked(anchors if self.baseline is None else self.fits.eligible)
         if (anchors & reference.estimated & focal.estimated).sum() < 2:
             return removed
@@ -79,7 +85,7 @@ class _Areas:
         """
         responses, groups = self.fits.scores.responses[:, anchors], self.fits.study.groups
         samples = self.fits.samples
-        fit = fit_items(
+        fit = best_fit(
             responses, model=self.fits.model, groups=groups, priors=samples[0].priors, se=False
         )
 
@@ -187,6 +193,14 @@ def _prepare(study: Study, options: Options) -> Procedure:
             "ordinal items.",
             f"Use {opt('criterion', 'replication')}.",
         )
+    adaptive = is_adaptive(study.responses)
+    if adaptive and options.purify in ("lord", "park-lautenschlager"):
+        raise InputError(
+            f"{opt('purify', options.purify)} calibrates the anchors alone, which is biased here, "
+            "as people's answers to other items decided which items they were given.",
+            f"Use {opt('purify', 'candell-drasgow')}.",
+            option="purify",
+        )
     priors = BILOG_PRIORS if criterion == "baseline" else None
     fits = fit_groups(study, "areas", options.model, models=("2pl", "graded"), priors=priors)
     eligible, remarks = fits.eligible, list(fits.remarks)
@@ -207,7 +221,10 @@ def _prepare(study: Study, options: Options) -> Procedure:
             f"{opt('method', 'latent')}."
         )
         remarks.append(warning("inflated_flags", text))
-    areas = _Areas(fits, index, link, baseline, options.level, seed)
+    if adaptive and options.purify == "two-stage":
+        text = "Items were chosen by earlier answers, so a second stage relinks the calibrations"
+        remarks.append(info("relinked_only", f"{text} and does not repeat them on the anchors."))
+    areas = _Areas(fits, index, link, baseline, options.level, seed, adaptive)
     retest = _RETESTS.get(str(options.purify), _Areas.relinked)
 
     def test(anchors: Mask) -> ItemTests:
