@@ -7,6 +7,9 @@ from itemfair.arrays import Floats
 DELTA_PER_LOGIT = 2.35
 DELTA_CUTS = (1.0, 1.5)
 """Where B and C begin on the ETS delta scale."""
+ORDINAL_CUTS = (0.17, 0.25)
+KEEP_LEVEL = 0.05
+"""An item is kept by a 95% interval, whatever the level at which items are flagged."""
 
 
 def size_classes(
@@ -32,4 +35,4 @@ def ets_sizes(delta: Floats, se: Floats) -> list[str]:
 
 def ordinal_sizes(standardised_difference: Floats) -> list[str]:
     """The signed class of significant ordinal items: BB above .17 item SDs, and CC above .25."""
-    return [size[0] + size for size in signed_classes(standardised_difference, (0.17, 0.25))]
+    return [size[0] + size for size in signed_classes(standardised_difference, ORDINAL_CUTS)]

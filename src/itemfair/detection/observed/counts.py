@@ -12,9 +12,10 @@ from itemfair.compiled import kernel
 from itemfair.data.study import Study
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.detection.observed.sheets import Sampling
+from itemfair.detection.sizes import KEEP_LEVEL
 from itemfair.errors import InputError, opt
 from itemfair.stats.bands import equal_bands
-from itemfair.stats.pvalues import rao_scott_p
+from itemfair.stats.pvalues import critical_value, rao_scott_p
 
 MOST_CELLS = 50_000_000
 _MOST_PLOTTED = 60
@@ -27,6 +28,7 @@ class CountTable:
     `levels` holds each stratum's matching score, and `axis` names that score. The levels rise,
     unless booklets give each item its own row of them. Where the counts are sums of weights, they
     come with `squared_weights` by item, stratum and group, and with `heads` by item and group.
+    `absorbed` is the share of an item's mean difference that its own part in the score hides.
     """
 
     counts: Floats
@@ -35,6 +37,7 @@ class CountTable:
     squared_weights: Floats | None = None
     heads: Floats | None = None
     sampling: Sampling | None = None
+    absorbed: float | Floats = 0.0
 
     @cached_property
     def by_group(self) -> Floats:
@@ -62,7 +65,43 @@ class CountTable:
 
     def p(self, statistic: Floats, df: float | Floats) -> Floats:
         """For a chi-square whose variance comes from the design, if there is one."""
-        return rao_scott_p(statistic, df, np.inf if self.sampling is None else self.sampling.df)
+        return rao_scott_p(statistic, df, self._design_df)
+
+    def within(self, cut: float, effect: Floats, se: Floats) -> Mask:
+        """The items whose 95% interval lies within `cut` of zero."""
+        return np.abs(effect) + critical_value(KEEP_LEVEL, self._design_df) * se < cut
+
+    def means_within(self, cut: Floats, difference: Floats, se: Floats, focal: int = 1) -> Mask:
+        """Likewise for a focal group's mean less the reference group's, in item points.
+
+        Near the floor or ceiling of an item the variance moves with the mean, and `se` is too
+        small for a difference as large as `cut`. So, as in a score interval, it is widened by what
+        a binomial variance gains on the way there, from the groups' own means or from a common one.
+        """
+        cut = cut * (1 - self.absorbed)
+        counts = self.counts.sum(axis=1)[:, [0, focal]]
+        points = np.arange(counts.shape[2])
+        top = np.maximum(((self.by_score > 0) * points).max(axis=1), 1)[:, None]
+        own = counts @ points / np.maximum(counts.sum(axis=2), 1e-300) / top
+        # The smaller group has the greater share in the variance, and in any move of the means.
+        shares = 1 / np.maximum(self.people[:, [0, focal]], 1)
+        shares /= shares.sum(axis=1, keepdims=True)
+
+        def variance(at: Floats) -> Floats:
+            means = np.clip(own + (at - difference)[:, None] * shares * [-1, 1] / top, 0, 1)
+            return (shares * means * (1 - means)).sum(axis=1) + 1e-12
+
+        base = np.minimum(variance(difference), variance(0 * difference))
+        reach = critical_value(KEEP_LEVEL, self._design_df) * se
+        below, above = (
+            side * difference + reach * np.sqrt(np.maximum(variance(side * cut) / base, 1)) < cut
+            for side in (1, -1)
+        )
+        return below & above
+
+    @property
+    def _design_df(self) -> float:
+        return np.inf if self.sampling is None else self.sampling.df
 
     def tests(self, statistic: Floats, df: float | Floats = 1.0, **others: Any) -> ItemTests:
         """A round of chi-square tests on this table. The `others` are fields of `ItemTests`."""

@@ -30,6 +30,8 @@ def crossing_sibtest(found: sibtest.TrueScoreGaps, max_scores: Ints) -> ItemTest
         statistic=statistic,
         df=n_sides,
         sizes=size_classes(unsigned / max_scores, sibtest.SIZE_CUTS),
+        # The unsigned beta is taken at an estimated crossing point, and has no interval.
+        not_large=None,
         crossing=statistic > 2 * uniform.statistic,
         columns={
             "crossing_beta": unsigned,

@@ -11,7 +11,7 @@ from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.mantel_haenszel import ORDINAL_EFFECT
 from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.observed.stratified import NO_STRATUM, Strata, positive, ratio
-from itemfair.detection.sizes import ordinal_sizes
+from itemfair.detection.sizes import ORDINAL_CUTS, ordinal_sizes
 from itemfair.errors import InputError, opt
 
 _MOST_DF = 200
@@ -50,6 +50,11 @@ def generalised_mh(table: CountTable, labels: tuple[str, ...], alpha: float) -> 
     effects, errors = _differences(strata)
     z = np.nan_to_num(np.abs(effects) / errors)
     surest = z.argmax(axis=0), np.arange(n_items)
+    cut, sd = ORDINAL_CUTS[1] * strata.item_sd, strata.item_sd
+    small = [
+        table.means_within(cut, effect * sd, error * sd, focal)
+        for focal, (effect, error) in enumerate(zip(effects, errors, strict=True), 1)
+    ]
     columns: dict[str, object] = {}
     crossing = (df > 1) & ~(table.p(z[surest] ** 2, 1) < alpha)
     notes = np.where(np.isnan(statistic), NO_STRATUM, "").tolist()
@@ -64,6 +69,7 @@ def generalised_mh(table: CountTable, labels: tuple[str, ...], alpha: float) -> 
         effect=effects[surest],
         effect_se=errors[surest],
         sizes=ordinal_sizes(effects[surest]),
+        not_large=np.all(small, axis=0),
         notes=notes,
         people=people,
         crossing=crossing,

@@ -122,6 +122,20 @@ def inflation_in_tables(
     return max(found, key=lambda each: each.false_flags, default=unknown)
 
 
+def absorbed_shares(booklets: Sequence[tuple[Ints, CountTable]], n_items: int) -> Floats:
+    """How much of each item's own DIF is lost by matching on a score that holds the item.
+
+    DIF of d moves the score by d too, so at equal scores d (1 - cov(item, S) / var S) is left.
+    """
+    slopes, answers = np.zeros((2, n_items))
+    for items, table in booklets:
+        _, covariance, variance = _within_group_moments(table.counts)
+        mass = table.by_score.sum(axis=1)
+        slopes[items] += mass * covariance / np.maximum(variance, 1e-9)
+        answers[items] += mass
+    return np.clip(slopes / np.maximum(answers, 1e-300), 0, 1)
+
+
 def _rejected(z: Floats, alpha: float) -> float:
     z, critical = z[~np.isnan(z)], ndtri(1 - alpha / 2)
     return float(np.mean(ndtr(z - critical) + ndtr(-z - critical))) if len(z) else np.nan

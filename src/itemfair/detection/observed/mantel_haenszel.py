@@ -12,7 +12,13 @@ from itemfair.detection.method import Feature, ItemTests, Method, Options, Proce
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.procedure import observed_score_procedure
 from itemfair.detection.observed.stratified import NO_STRATUM, Strata, ratio
-from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes, ordinal_sizes
+from itemfair.detection.sizes import (
+    DELTA_CUTS,
+    DELTA_PER_LOGIT,
+    ORDINAL_CUTS,
+    ets_sizes,
+    ordinal_sizes,
+)
 
 ORDINAL_EFFECT = "standardised mean difference"
 MANTEL = (
@@ -41,7 +47,7 @@ def mantel_haenszel(table: CountTable, ordinal: Mask | None = None) -> ItemTests
     if table.sampling is not None:
         se = np.where(np.isfinite(log_odds), _linearised_se(strata, informative), np.nan)
     effect, effect_se = -DELTA_PER_LOGIT * log_odds, DELTA_PER_LOGIT * se
-    sizes = ets_sizes(effect, effect_se)
+    sizes, not_large = ets_sizes(effect, effect_se), table.within(DELTA_CUTS[1], effect, effect_se)
     for item in np.flatnonzero(np.isinf(effect)):
         # Haldane's half a person a cell, shared among the strata, makes the class computable.
         shares = informative[item].sum(axis=(1, 2), keepdims=True) / informative[item].sum()
@@ -56,6 +62,8 @@ def mantel_haenszel(table: CountTable, ordinal: Mask | None = None) -> ItemTests
         effect = np.where(ordinal, difference / strata.item_sd, effect)
         effect_se = np.where(ordinal, np.sqrt(spread) / strata.item_sd, effect_se)
         sizes = np.where(ordinal, ordinal_sizes(effect), sizes).tolist()
+        small = table.means_within(ORDINAL_CUTS[1] * strata.item_sd, difference, np.sqrt(spread))
+        not_large = np.where(ordinal, small, not_large)
         columns["mean_difference"] = np.where(np.isnan(p), np.nan, difference)
         columns["test"] = np.where(ordinal, "Mantel", "Mantel-Haenszel")
         columns["effect_unit"] = np.where(ordinal, ORDINAL_EFFECT, METHOD.effect)
@@ -69,6 +77,7 @@ def mantel_haenszel(table: CountTable, ordinal: Mask | None = None) -> ItemTests
         effect=effect + 0.0,
         effect_se=effect_se,
         sizes=sizes,
+        not_large=not_large,
         notes=notes,
         columns=columns,
     )

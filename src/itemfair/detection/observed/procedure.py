@@ -20,7 +20,7 @@ from itemfair.detection.observed.counts import (
     count_by_anchor_score,
     count_by_stratum,
 )
-from itemfair.detection.observed.inflation import inflation_in_tables
+from itemfair.detection.observed.inflation import absorbed_shares, inflation_in_tables
 from itemfair.detection.observed.matching_score import MatchingScore, count_with_design, has_design
 from itemfair.detection.observed.reliability import (
     LEAST_RELIABILITY,
@@ -72,20 +72,22 @@ def observed_score_procedure(
     if complete and study.booklets is None and not has_design(study):
         count = remembered(partial(count_by_anchor_score, study))
         reliability: Callable[[CountTable, Mask], float] = table_reliability
-        booklets: list[tuple[Ints, CountTable]] = [(np.arange(len(eligible)), count(eligible))]
+        by_booklet: Callable[[CountTable], list[tuple[Ints, CountTable]]] = _as_one_booklet
     else:
         by_score = whole.sum(axis=1)
         means = by_score @ np.arange(whole.shape[2]) / np.maximum(by_score.sum(axis=1), 1)
         score = MatchingScore(study, eligible, means)
         count, reliability = remembered(score.count), score.reliability
-        booklets = score.by_booklet(count(eligible))
+        by_booklet = score.by_booklet
         remarks += score.remarks
+    booklets = by_booklet(count(eligible))
     strength = remembered(lambda anchors: reliability(count(anchors), anchors))
     least = reliability_to_keep(strength(eligible))
 
     def on_anchors(anchors: Mask) -> ItemTests:
-        weak = _too_weak(strength(anchors))
-        return explain(test(count(anchors)), [obstacle or weak for obstacle in obstacles])
+        table, weak = count(anchors), _too_weak(strength(anchors))
+        table = replace(table, absorbed=absorbed_shares(by_booklet(table), len(anchors)))
+        return explain(test(table), [obstacle or weak for obstacle in obstacles])
 
     if leaks:
         inflation = inflation_in_tables(booklets, eligible, options.level)
@@ -105,6 +107,10 @@ def remembered(compute: Callable[[Mask], T]) -> Callable[[Mask], T]:
     """Keep the last result, as purification asks about a set of anchors and then tests on it."""
     by_bytes = lru_cache(1)(lambda key: compute(np.frombuffer(key, bool).copy()))
     return lambda anchors: by_bytes(anchors.tobytes())
+
+
+def _as_one_booklet(table: CountTable) -> list[tuple[Ints, CountTable]]:
+    return [(np.arange(len(table.counts)), table)]
 
 
 def _too_weak(reliability: float) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from itemfair.arrays import Floats, Mask
+from itemfair.arrays import Floats, Ints, Mask
 from itemfair.detection.observed.counts import CountTable
 from itemfair.detection.observed.stratified import ratio
 
@@ -46,14 +46,14 @@ def anchor_reliability(booklets: Sequence[tuple[Floats, Floats]]) -> float:
         by_item = np.einsum("isgk->ikg", counts)
         own = ratio(_squares(by_item, np.arange(counts.shape[3])), by_item.sum(axis=(1, 2))).sum()
         alpha = n / (n - 1) * (1 - own / variance) if n > 1 and variance > 0 else 0.0
-        error += (1 - alpha) * _squares(people, levels)
+        error += float((1 - alpha) * _squares(people, levels))
         everyone.append(people)
         equated.append(levels)
     total = _squares(np.concatenate(everyone), np.concatenate(equated)) if everyone else 0.0
     return min(float(1 - error / total), 1.0) if total > 0 else 0.0
 
 
-def _squares(people: Floats, values: Floats) -> Floats:
+def _squares(people: Floats, values: Floats | Ints) -> Floats:
     """The sum of squares within groups, from counts of (..., values, groups)."""
     means = ratio(values @ people, people.sum(axis=-2))
     return (people * (values[:, None] - means[..., None, :]) ** 2).sum(axis=(-2, -1))

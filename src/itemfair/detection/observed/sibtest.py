@@ -104,6 +104,7 @@ def sibtest(found: TrueScoreGaps, max_scores: Ints) -> ItemTests:
         effect=beta,
         effect_se=np.sqrt(variance),
         sizes=signed_classes(beta / max_scores, SIZE_CUTS),
+        not_large=found.table.means_within(SIZE_CUTS[1] * max_scores, beta, np.sqrt(variance)),
         notes=found.notes,
     )
 

@@ -28,6 +28,7 @@ def standardisation(table: CountTable, max_scores: Ints) -> ItemTests:
         effect=effect,
         effect_se=np.sqrt(variance) / max_scores,
         sizes=signed_classes(effect, _CUTS),
+        not_large=table.means_within(_CUTS[1] * max_scores, difference, np.sqrt(variance)),
         notes=np.where(np.isnan(statistic), NO_STRATUM, "").tolist(),
     )
 

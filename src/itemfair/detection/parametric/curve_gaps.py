@@ -7,9 +7,10 @@ import numpy as np
 
 from itemfair.arrays import Floats, Mask
 from itemfair.detection.method import Curves, ItemTests, Procedure
+from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
 from itemfair.detection.parametric.group_fits import GroupFits
 from itemfair.detection.parametric.linked import ParameterGaps
-from itemfair.detection.sizes import DELTA_PER_LOGIT, size_classes
+from itemfair.detection.sizes import DELTA_CUTS, DELTA_PER_LOGIT, KEEP_LEVEL, size_classes
 from itemfair.irt.curves import expected_scores, score_gradients, shift_multiples
 
 PLOTTED = np.linspace(-3, 3, 61)
@@ -42,10 +43,12 @@ def item_tests(
     abilities, shares = distribution(gaps, 1)
     reference, focal = expected_scores(model, parameters, abilities)
     signed, unsigned = (focal - reference) @ shares, np.abs(focal - reference) @ shares
-    gradient = score_gradients(model, parameters.mean(axis=0), abilities) @ shares
+    gradients = score_gradients(model, parameters.mean(axis=0), abilities)
+    gradient = gradients @ shares
     variance = np.einsum("jm,jmn,jn->j", gradient, gaps.covariance, gradient)
     points_a_logit = gradient[:, 1:] @ shift_multiples(model, parameters.shape[2])
     mean_delta = DELTA_PER_LOGIT * unsigned / (points_a_logit + 1e-300)
+    room = (DELTA_CUTS[1] - mean_delta) / DELTA_PER_LOGIT * points_a_logit
     columns = {**(columns or {}), "unsigned_effect": unsigned, "mean_delta": mean_delta}
     tests = ItemTests(
         p=p,
@@ -58,9 +61,24 @@ def item_tests(
         people=fits.people,
         curves=Curves(AXIS, PLOTTED, expected_scores(model, parameters, PLOTTED).swapaxes(0, 1)),
         crossing=np.abs(signed) < unsigned / 2,
+        not_large=_errors_within(gaps, gradients, shares, room),
         columns={name: np.where(np.isnan(p), np.nan, values) for name, values in columns.items()},
     )
     return replace(tests, notes=fits.notes(tests.tested, gaps.failure))
+
+
+def _errors_within(gaps: ParameterGaps, gradients: Floats, shares: Floats, room: Floats) -> Mask:
+    """The items whose curves' mean absolute error is under `room`, with 95% confidence.
+
+    The true mean absolute gap is at most the estimated one plus that of its error, so this bounds
+    it whether or not the curves cross.
+    """
+    within = np.zeros(len(room), bool)
+    for item in (item for item in gaps.tested if room[item] > 0):
+        units = unit_gaps(gaps.of(item)[1])
+        sizes = np.abs(units @ gradients[item, gaps.compared[item]]) @ shares
+        within[item] = radial_p(room[item], sizes, units.shape[1], gaps.df[item]) < KEEP_LEVEL
+    return within
 
 
 def procedure(fits: GroupFits, test: Callable[[Mask], ItemTests], **settings: str) -> Procedure:
