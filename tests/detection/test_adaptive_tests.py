@@ -5,8 +5,8 @@ from adaptive_cases import IS_FOCAL, adaptive_answers
 from detection.dif_cases import study_of
 
 import itemfair
-from itemfair.detection.parametric.group_fits import WEAK_PRIORS, best_fit
 from itemfair.irt.estimate import fit_items
+from itemfair.irt.models import WEAK_PRIORS
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def test_no_item_is_flagged(study, method):
 def test_a_slope_that_is_truly_negative_stays_so(study):
     responses = study.responses.copy()
     responses[:, 19] ^= responses[:, 19] >= 0
-    fit = best_fit(responses, priors=None, se=False)
+    fit = fit_items(responses, priors=None, se=False)
     assert (fit.parameters()[:, 0] < 0).nonzero()[0].tolist() == [19]
     assert fit.loglik > fit_items(responses, priors=WEAK_PRIORS, se=False).loglik
 

@@ -84,7 +84,8 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
             before, after, bundles_changed(dif, bias, before, after), raw, balanced
         )
     anchors = np.isin(study.items, tested.anchors)
-    items = _of_items(study, dif, bias, raw, balanced, request.alpha)
+    kept = (tested.table["action"] == "keep").to_numpy()
+    items = _of_items(study, dif, bias, kept, raw, balanced, request.alpha)
     return Findings(
         items=replace(items, columns={"anchor": anchors, **items.columns}),
         bundles=bundles,
@@ -109,6 +110,7 @@ def _of_items(
     study: Study,
     dif: LatentTests,
     bias: LatentTests,
+    kept: Mask,
     raw: MeanGaps,
     balanced: MeanGaps,
     alpha: float,
@@ -122,7 +124,7 @@ def _of_items(
             bias.p, bias.effect, part["uniform"], part["uniform_se"], bias.crossing, bias.negligible
         ),
         change_p=items_changed(dif, bias),
-        not_large=np.zeros_like(bias.modelled) if bias.not_large is None else bias.not_large,
+        not_large=kept,
         sizes=bias.sizes,
         kinds=name_kinds(part["uniform_p"] < alpha, tilted),
         notes=bias.notes,

@@ -78,6 +78,10 @@ def detect(
         found = compare_bundles(study, outcome.tests, members)
         bundles = bundle_table(study, found, adjust, alpha)
     doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.camps)
+    if doubt and loop != "none":
+        table = _withhold_keep(table, np.zeros(table.height, dtype=bool))
+    for camp in procedure.camps:
+        table = _withhold_keep(table, camp.tests.not_large)
     tests, ending = outcome.tests, describe_purification(study.items, outcome)
     reasons = zip(study.items, tests.notes, tests.tested, strict=True)
     comparison = DifComparison(
@@ -168,6 +172,12 @@ def _doubt(
     advice = f"Choose anchors from the items' content with {opt('anchors=')}."
     text = f"The anchors are in doubt: {reason}. {advice}"
     return [warning("anchors_in_doubt", text, suspects, camps=members)] * bool(reason)
+
+
+def _withhold_keep(table: pl.DataFrame, cleared: Mask | None) -> pl.DataFrame:
+    """An interval clears an item only as far as the anchors behind it can be trusted."""
+    stands = (pl.col("action") != "keep") | pl.Series(cleared)
+    return table.with_columns(action=pl.when(stands).then("action").otherwise(pl.lit("undecided")))
 
 
 def _camps_table(

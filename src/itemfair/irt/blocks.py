@@ -103,6 +103,8 @@ class AnswerBlock:
         basis, first = self.posterior(tables)[0], np.arange(len(self.people) + 1)
         if spread:
             steepest = np.abs(tables.parameters[self.units[:-1], SLOPE]).max(initial=0)
+            # Guessing puts a sharp bend in an item's gradient, and leaves little information.
+            steepest *= 6 if tables.layout.model == "3pl" else 1
             basis, first = polynomials(basis, tables.nodes, steepest)
         values = np.zeros((len(basis), len(positions)))
         self._project(tables, basis, first, column, values)

@@ -14,7 +14,7 @@ from itemfair.irt.distribution import LOG_SD, MEAN
 from itemfair.irt.fit import Fit
 from itemfair.irt.layout import Layout, lay_out
 from itemfair.irt.likelihood import FixedAbilityLikelihood, Likelihood, MarginalLikelihood
-from itemfair.irt.models import GUESSING, MODELS, ORDINAL_MODELS, SLOPE, Priors
+from itemfair.irt.models import GUESSING, MODELS, ORDINAL_MODELS, SLOPE, WEAK_PRIORS, Priors
 from itemfair.irt.optimise import invert, maximise
 from itemfair.irt.sample import Sample, as_sample
 from itemfair.irt.start import starting_values
@@ -61,6 +61,14 @@ def fit_items(
     inspect = se or (start is None and bool(sample.answers.min() < 0))
     likelihood = MarginalLikelihood(layout, sample, initial)
     fit = _estimate(likelihood, initial, inspect)
+    is_fresh = start is None or not start.converged
+    if (
+        is_fresh
+        and sample.answers.min() < 0
+        and (fit.estimates[: layout.n_curves, SLOPE] < 0).any()
+    ):
+        other = _estimate(likelihood, _positive_start(likelihood, initial), inspect)
+        fit = max(fit, other, key=lambda each: each.loglik)
     if not se:
         return replace(fit, covariance=None, inverse_information=None)
     if weights is None or fit.covariance is None:
@@ -96,6 +104,17 @@ def fit_items_given_abilities(
     return _estimate(likelihood, _initial(layout, sample.answers, start), se)
 
 
+def _positive_start(likelihood: MarginalLikelihood, initial: Floats) -> Floats:
+    """Where items were chosen by ability, there are maxima at which some of them run backwards.
+
+    A prior that keeps slopes positive leads past those. It only gives the start, so an item that
+    does run backwards keeps its negative slope.
+    """
+    layout = replace(likelihood.layout, priors=WEAK_PRIORS)
+    positive = layout.with_values(initial, layout.values(np.clip(initial, *layout.limits)))
+    return _estimate(likelihood.under(layout), positive, se=False).estimates
+
+
 def _moderate(
     layout: Layout, initial: Floats, sample: Sample, items: Sequence[int] | Ints
 ) -> tuple[Layout, Floats]:
@@ -124,6 +143,11 @@ def _fix(layout: Layout, initial: Floats, values: Floats) -> tuple[Layout, Float
     fixed[n, LOG_SD] &= not given[:, SLOPE].any()
     fixed[n, MEAN] = not given[:, 1 : layout.observed.shape[1]].any()
     initial[:n][given] = values[given]
+    if not np.isfinite(layout.tabulate(initial, np.zeros(1)).log_p).all():
+        raise InputError(
+            "The fixed values leave an item's intercepts out of order.",
+            "Fix all of an item's intercepts, each below the one before, or none.",
+        )
     return replace(layout, fixed=fixed), initial
 
 
@@ -194,11 +218,7 @@ def _initial(layout: Layout, answers: Ints, start: Fit | None) -> Floats:
 def _estimate(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:
     layout = likelihood.layout
     first = likelihood.at(initial)
-    if first is None:
-        raise InputError(
-            "The fixed values leave an item's intercepts out of order.",
-            "Fix all of an item's intercepts, each below the one before, or none.",
-        )
+    assert first is not None, "starting thresholds are in order"
     maximum = maximise(likelihood, first)
     estimates = maximum.point.parameters
     lower, upper = layout.limits

@@ -19,6 +19,7 @@ MAX_INTERCEPT = 100.0
 MAX_GUESSING = 0.9
 MAX_MEAN = 15.0
 MAX_LOG_SD = 3.0
+MAX_FLEXIBLE_LOG_SD, MAX_SHAPE = 0.8, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class Layout:
     fixed: Mask | None = None
     tied: Mask | None = None
     penalty: Penalty | None = None
+    steepest: float = MAX_SLOPE
     span: float = 1.0
     """The SD of ability that a flexible curve's knots are spread over."""
 
@@ -147,9 +149,9 @@ class Layout:
     def limits(self) -> tuple[Floats, Floats]:
         n = self.n_curves
         upper = np.full(self.free.shape, MAX_INTERCEPT)
-        upper[:n, SLOPE], upper[n:, MEAN], upper[n:, LOG_SD] = MAX_SLOPE, MAX_MEAN, MAX_LOG_SD
-        if self.penalty:
-            upper[:n, SLOPE] = MAX_INTERCEPT
+        upper[:n, SLOPE], upper[n:, MEAN], upper[n:, LOG_SD] = self.steepest, MAX_MEAN, MAX_LOG_SD
+        if self.model == FLEXIBLE:
+            upper[n:, LOG_SD], upper[n:, SHAPES] = MAX_FLEXIBLE_LOG_SD, MAX_SHAPE
         lower = -upper
         if self.priors:
             lower[:n, SLOPE] = 1e-3

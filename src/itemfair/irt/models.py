@@ -54,6 +54,9 @@ class Priors:
         return float(value), gradient, curvature
 
 
+WEAK_PRIORS = Priors(slope_median=1.3, log_slope_sd=1.0)
+
+
 def tabulate(
     model: str,
     parameters: Floats,

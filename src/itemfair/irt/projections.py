@@ -13,7 +13,7 @@ import numpy as np
 from itemfair.arrays import Floats, Ints
 from itemfair.compiled import kernel
 
-FEWEST, MOST = 3, 12
+FEWEST, MOST = 3, 24
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from itemfair.messages import Notice, info, warning
 
 _LEAST_CORRELATION, _STRONG_CORRELATION = 0.05, 0.12
 _MODEL_ERROR = 0.02
-_LEAST_Z = 4.5
+_LEAST_Z = 5.0
 _MOST_SUBTESTS = 6
 _FEWEST_MEASURING = 3
 

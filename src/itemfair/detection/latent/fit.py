@@ -20,7 +20,7 @@ from itemfair.detection.latent.model import (
 from itemfair.detection.latent.sample import Points, pilot_people
 from itemfair.irt.distribution import LOG_SD, MEAN
 from itemfair.irt.likelihood import MarginalLikelihood, Point
-from itemfair.irt.optimise import Maximum, invert, maximise
+from itemfair.irt.optimise import TOLERANCE, Maximum, invert, maximise
 from itemfair.irt.sample import Sample
 from itemfair.stats.survey import degrees_of_freedom, sum_covariance
 
@@ -89,12 +89,13 @@ def fit_latent(
     if pilot is not None:
         start = _maximise(likelihood, start, _ROUGH).point.parameters
         likelihood = MarginalLikelihood(layout, sample, start)
-    top = _maximise(likelihood, start, _FINE)
-    if not top.converged:
-        return None
-    curves = ItemCurves(top.point, sample, points)
-    found = _errors(likelihood, top.point, curves, sample, design)
-    return found and LatentFit(sample, points, curves, dependence, *found, design)
+    # On a flat ridge the first search can stop where the surface is not yet concave.
+    for tolerance in (_FINE, TOLERANCE):
+        top = _maximise(likelihood, start, tolerance)
+        start, curves = top.point.parameters, ItemCurves(top.point, sample, points)
+        if top.converged and (found := _errors(likelihood, top.point, curves, sample, design)):
+            return LatentFit(sample, points, curves, dependence, *found, design)
+    return None
 
 
 def _maximise(likelihood: MarginalLikelihood, start: Floats, tolerance: float) -> Maximum:

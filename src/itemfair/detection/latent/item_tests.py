@@ -13,7 +13,7 @@ from itemfair.detection.latent.fit import LatentFit
 from itemfair.detection.latent.link import Link
 from itemfair.detection.latent.model import HALVES
 from itemfair.detection.method import Curves, ItemTests
-from itemfair.detection.sizes import DELTA_PER_LOGIT, LARGE_LOGITS, ets_sizes
+from itemfair.detection.sizes import DELTA_PER_LOGIT, KEEP_LEVEL, LARGE_LOGITS, ets_sizes
 from itemfair.stats.pvalues import critical_value, student_p
 
 UNIFORM_SHARE = 0.8
@@ -63,7 +63,7 @@ class Tester:
         p = weighted_p.min(axis=0)
         crossing = (weighted_p[1] < self.alpha) & (own_p[0] >= self.alpha)
 
-        limits = link.limits(critical_value(0.05, df))
+        limits = link.limits(critical_value(KEEP_LEVEL, df))
         in_logits = np.array([np.ones(len(p)), curves.spreads])
         size = np.linalg.norm(parts * in_logits, axis=0)
         # The length of a vector errs by no more than its least certain part.

@@ -12,7 +12,7 @@ import numpy as np
 from itemfair.arrays import Floats
 from itemfair.irt import flexible
 from itemfair.irt.distribution import LOG_SD, MEAN, SHAPES
-from itemfair.irt.layout import Layout, lay_out
+from itemfair.irt.layout import MAX_SLOPE, Layout, lay_out
 from itemfair.irt.models import FLEXIBLE, INTERCEPT, SLOPE
 from itemfair.irt.penalty import across_groups
 from itemfair.irt.sample import Sample
@@ -26,6 +26,7 @@ BEND_SDS = np.array([0.25, 0.15, 0.1])
 GAP_BEND_SDS = np.array([0.2, 0.15, 0.1])
 _PINNED = 1e-4
 _LEAST_SIZE = 0.8
+_STEEPEST_STRAIGHT = 5.0
 
 
 def fair_model(sample: Sample) -> tuple[Layout, Floats]:
@@ -37,6 +38,10 @@ def fair_model(sample: Sample) -> tuple[Layout, Floats]:
     items = flexible.from_graded(starting_values(pooled, sample.answers)[:-1], pooled.observed)
     start = np.zeros(layout.exists.shape)
     start[curve, : items.shape[1]] = items
+    # Slopes of 0 are a saddle of the likelihood.
+    start[curve, SLOPE] = np.where(
+        items[:, SLOPE] < -0.3, items[:, SLOPE], items[:, SLOPE].clip(0.5)
+    )
 
     fixed = np.zeros_like(layout.exists)
     fixed[: layout.n_curves, layout.moderators] = True
@@ -59,16 +64,16 @@ def open_model(fair: Layout, parameters: Floats) -> Layout:
     variances = np.exp(2 * groups[:, LOG_SD])
     explained = variances**2 * (groups[:, fair.moderators] ** 2).sum(axis=1)
     span = np.sqrt((variances + explained).mean() + groups[:, MEAN].var())
-    layout = replace(fair, fixed=fixed, tied=tied, span=float(span))
+    layout = replace(fair, fixed=fixed, tied=tied, span=float(span), steepest=MAX_SLOPE)
     return _with_priors(layout, parameters, common_shape=groups[:, SHAPES].mean(axis=0))
 
 
 def straight(layout: Layout) -> Layout:
-    """The same table without bends."""
+    """The same table without bends, and with a limit on slopes that near copies cannot run past."""
     fixed = ~layout.free
     for columns in (flexible.BENDS, flexible.gap_bends(layout.tallies.shape[1])):
         fixed[: layout.n_curves, columns] = True
-    return replace(layout, fixed=fixed)
+    return replace(layout, fixed=fixed, steepest=_STEEPEST_STRAIGHT)
 
 
 def with_free_link(layout: Layout) -> Layout:
@@ -97,7 +102,8 @@ def _with_priors(layout: Layout, parameters: Floats, common_shape: Floats | None
     size = np.maximum(np.abs(parameters[layout.curve[0], :1]), _LEAST_SIZE)
     gap_bends = flexible.gap_bends(n_scores)
 
-    sd[:-1, OWN], gap_sd[:-1, OWN] = (3, 10), size * (0.5, 2)
+    mean[:-1, SLOPE] = 1
+    sd[:-1, OWN], gap_sd[:-1, OWN] = (2.5, 10), size * (0.5, 2)
     sd[:-1, flexible.BENDS] = size * layout.span * BEND_SDS
     sd[:-1, flexible.FIRST_GAP : gap_bends.start] = 3
     sd[:-1, gap_bends] = np.resize(GAP_BEND_SDS, gap_bends.stop - gap_bends.start)

@@ -24,9 +24,10 @@ from itemfair.detection.parametric.area_comparison import BILOG_PRIORS, AreaComp
 from itemfair.detection.parametric.area_indices import INDICES, curve_gradients, item_curves
 from itemfair.detection.parametric.area_replication import replicate_gaps, replication_test
 from itemfair.detection.parametric.curve_gaps import AXIS, PLOTTED
-from itemfair.detection.parametric.group_fits import GroupFits, best_fit, fit_groups
+from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
 from itemfair.detection.sizes import DELTA_PER_LOGIT, size_classes
 from itemfair.errors import InputError, check_count
+from itemfair.irt.estimate import fit_items
 from itemfair.irt.linking import LINKS
 from itemfair.irt.scoring import score_abilities
 from itemfair.messages import info, opt, warning
@@ -85,7 +86,7 @@ class _Areas:
         """
         responses, groups = self.fits.scores.responses[:, anchors], self.fits.study.groups
         samples = self.fits.samples
-        fit = best_fit(
+        fit = fit_items(
             responses, model=self.fits.model, groups=groups, priors=samples[0].priors, se=False
         )
 

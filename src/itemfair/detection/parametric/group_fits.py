@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from itemfair.detection.parametric.merged_scores import FEWEST_ANSWERS, MergedSc
 from itemfair.errors import InputError, choose
 from itemfair.irt.estimate import fit_items, fit_items_given_abilities
 from itemfair.irt.fit import Fit
-from itemfair.irt.models import MODELS, ORDINAL_MODELS, SLOPE, Priors
+from itemfair.irt.models import MODELS, ORDINAL_MODELS, WEAK_PRIORS, Priors
 from itemfair.irt.scoring import score_abilities
 from itemfair.messages import Notice, info, opt, warning
 
@@ -22,30 +21,9 @@ FEWEST_ITEMS = 4
 MOST_ITEMS = 600
 MOST_CELLS = 2400
 """Of items x scores, as every item is stored at the width of the widest."""
-WEAK_PRIORS = Priors(slope_median=1.3, log_slope_sd=1.0)
 _TELLING_GAP = 200
 """Of gap^2 / (1 / n0 + 1 / n1). Beyond it, guessing of .2 lifts a level of 5% to 7% or more."""
 _OTHER_METHODS = f"Use {opt('method', 'mh')} or {opt('method', 'logistic')}."
-
-
-def best_fit(
-    responses: Ints, *, priors: Priors | None, start: Fit | None = None, **options: Any
-) -> Fit:
-    """`fit_items`, tried again from a second start if it may have ended at a local maximum.
-
-    Where items were chosen by ability, the likelihood has maxima at which the easy or the hard
-    items run backwards. A prior that keeps slopes positive leads past them. It only gives the
-    start, so an item that does run backwards keeps its negative slope.
-    """
-    fit = fit_items(responses, priors=priors, start=start, **options)
-    fresh = start is None or not start.converged
-    backwards = any((fit.parameters(g)[:, SLOPE] < 0).any() for g in range(len(fit.means)))
-    if not (fresh and backwards and responses.min() == MISSING):
-        return fit
-    quick: dict[str, Any] = options | {"se": False}
-    positive = fit_items(responses, priors=WEAK_PRIORS, **quick)
-    again = fit_items(responses, priors=priors, start=positive, **options)
-    return again if again.loglik > fit.loglik else fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +63,7 @@ class GroupSample:
         weights: Floats | None = None,
     ) -> None:
         self.responses, self.priors, self.model, self._weights = responses, priors, model, weights
-        self.fit = best_fit(responses, model=model, priors=priors, weights=weights)
+        self.fit = fit_items(responses, model=model, priors=priors, weights=weights)
         self._everything = np.ones(responses.shape[1], dtype=bool)
         self.whole = self._calibration(self.fit, self._everything)
         self._calibrations = {self._everything.tobytes(): self.whole}
@@ -94,7 +72,7 @@ class GroupSample:
         """Calibrate as if the test held only `items`."""
         if (key := items.tobytes()) not in self._calibrations:
             answers = self.responses[:, items]
-            fit = best_fit(answers, model=self.model, priors=self.priors, weights=self._weights)
+            fit = fit_items(answers, model=self.model, priors=self.priors, weights=self._weights)
             self._calibrations[key] = self._calibration(fit, items)
         return self._calibrations[key]
 
@@ -173,7 +151,7 @@ class GroupFits:
         return fit
 
     def _concurrent(self, tied: Mask, start: Fit | None, priors: Priors | None) -> Fit:
-        return best_fit(
+        return fit_items(
             self.scores.responses,
             model=self.model,
             groups=self.study.groups,
