@@ -6,7 +6,7 @@ from itemfair.api.results.simulation import ValidationResult
 from itemfair.data.names import Names
 from itemfair.execution import ExecutionKeywords, Failure
 from itemfair.options import public
-from itemfair.simulation.validation import CELLS, run_grid
+from itemfair.simulation.validation import NAMES, design_of, run_grid
 
 
 @public
@@ -24,7 +24,7 @@ def validate(
     cells : str or list of str, optional
         Names of cells, such as 822-null,5000-gap; all by default.
     replications : int, default 200
-        Simulated studies a cell; a quarter as many at 50,000 people.
+        Simulated studies a cell; a quarter as many above 20,000 people.
     seed : int, default 1
         The same seed gives the same rates, with any number of workers.
     **execution
@@ -42,9 +42,9 @@ def validate(
     >>> table.filter(measure="clean_flagged")["method"].sort().to_list()
     ['analyze', 'dif', 'logistic', 'mh', 'wu2017']
     """
-    names = cells.split(",") if isinstance(cells, str) else list(cells or CELLS)
+    names = cells.split(",") if isinstance(cells, str) else list(cells or NAMES)
     failures: list[Failure] = []
     table = run_grid(names, replications=replications, seed=seed, failures=failures, **execution)
-    designs = {name: CELLS[name] for name in table["cell"]}
+    designs = {name: design_of(name) for name in table["cell"]}
     settings = {"replications": replications, "seed": seed, "cells": designs}
     return ValidationResult(table, settings=settings, failures=tuple(failures))

@@ -14,7 +14,7 @@ from itemfair.arrays import Floats, Ints, Mask
 from itemfair.compiled import kernel
 from itemfair.irt.models import logistic
 
-KNOTS = np.linspace(-2.4, 2.4, 5)
+KNOTS = np.linspace(-2, 2, 5)
 BENDS = slice(2, 5)
 FIRST_GAP = 5
 """After the bends come the log gaps, and after those the gaps' own bends."""

@@ -24,16 +24,11 @@ class Projections:
     first: Ints
     positions: Ints
 
-    @property
-    def gradients(self) -> Floats:
-        return self.values[self.first[:-1]]
-
     def variance(self, weights: Floats) -> Floats:
         """The weighted sum of the people's posterior covariances."""
         roots = np.sqrt(weights).repeat(np.diff(self.first))
         roots[self.first[:-1]] = 0
-        scaled = self.values[roots > 0]
-        scaled *= roots[roots > 0, None]
+        scaled = self.values * roots[:, None]
         return scaled.T @ scaled
 
 

@@ -10,11 +10,10 @@ import numpy as np
 from itemfair.arrays import Floats
 from itemfair.irt.distribution import LOG_SD, MEAN
 from itemfair.irt.layout import Layout
-from itemfair.irt.models import SLOPE
+from itemfair.irt.models import FLEXIBLE, SLOPE
 
-REACH_IN_SDS = 6.0
-SPACING_IN_POSTERIOR_SDS = 1.1
-SPACING_IN_LOGITS = 1.1
+FOR_CALIBRATION, FOR_TESTS = (6.0, 1.1), (5.0, 1.4)
+"""The reach in SDs, and the spacing in posterior SDs or logits. A test needs fewer digits."""
 MARGIN = 1.08
 MAX_NODES = 2048
 
@@ -23,18 +22,16 @@ def choose_nodes(
     layout: Layout, parameters: Floats, most_answers: int, current: Floats | None = None
 ) -> Floats:
     """Nodes for people with up to `most_answers` answers: `current` itself if it still serves."""
+    reach, spacing = FOR_TESTS if layout.model == FLEXIBLE else FOR_CALIBRATION
     groups = parameters[layout.n_curves :]
     sds = np.exp(groups[:, LOG_SD])
     # Moderators, of SD about 1, spread the people's means.
     spreads = np.hypot(sds, sds**2 * np.linalg.norm(groups[:, layout.moderators], axis=1))
-    low = (groups[:, MEAN] - REACH_IN_SDS * spreads).min()
-    high = (groups[:, MEAN] + REACH_IN_SDS * spreads).max()
+    low = (groups[:, MEAN] - reach * spreads).min()
+    high = (groups[:, MEAN] + reach * spreads).max()
     information = _peak_information(layout, parameters, most_answers, low, high)
     steepest = np.abs(parameters[: layout.n_curves, SLOPE][layout.varies]).max()
-    spacing = min(
-        SPACING_IN_POSTERIOR_SDS / np.sqrt(information + sds.min() ** -2),
-        SPACING_IN_LOGITS / max(steepest, 1e-9),
-    )
+    spacing /= max(np.sqrt(information + sds.min() ** -2), steepest)
     slack = (MARGIN - 1) * (high - low) / 2
     if current is not None:
         covers = current[0] <= low + slack / 2 and current[-1] >= high - slack / 2

@@ -42,11 +42,12 @@ class Gaps:
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """Each item's `departures`, in logits, from the link that the other `voting` items make.
+    """Each item's `departures`, in logits, from the link that the `voting` items make.
 
-    To first order, `value` is `weights` times the flattened gaps, and the departures are
-    `contrasts` times them. Not knowing which items are fair adds `doubt` to the link's variance,
-    and `variance` is all that the items leave open of it.
+    An item's error, test and interval come from the link of the other items alone. To first order,
+    `value` is `weights` times the flattened gaps, and the departures are `contrasts` times them.
+    `variance` is what the items leave open of the link, and `doubt` is the part of it that comes
+    from not knowing which items are fair.
     """
 
     voting: Mask
@@ -96,7 +97,7 @@ def link_on_anchors(gaps: Gaps, anchors: Mask, doubt: Floats | float = 0.0) -> L
 
 
 def link_posteriors(gaps: Gaps, voting: Mask) -> list[LinkPosterior]:
-    """The non-uniform gaps alone give the gap in SD, for bias that goes with difficulty would not."""
+    """Only the non-uniform gaps give the gap in SD: bias can go with difficulty, and mimic it."""
     spread = link_posterior(
         gaps.values[NONUNIFORM], gaps.along(NONUNIFORM), gaps.variances[NONUNIFORM], voting
     )
@@ -121,14 +122,13 @@ def averaged_link(gaps: Gaps, voting: Mask) -> Link:
         sds = np.sqrt(own[part] + across**2 * doubt[other])
         values = gaps.values[part] - across * value[other]
         averaged.append((posteriors[part], values, gaps.along(part), sds))
-    departures, errors = np.stack([each.departures(*rest) for each, *rest in averaged], axis=1)
     return Link(
         voting=voting,
         value=value,
         weights=linear.weights,
-        contrasts=linear.contrasts,
-        departures=departures,
-        errors=errors,
+        contrasts=linear.residuals,
+        departures=gaps.values - gaps.slopes @ value,
+        errors=np.array([each.errors(*rest[1:]) for each, *rest in averaged]),
         z=np.array([each.z(*rest) for each, *rest in averaged]),
         variance=variance,
         doubt=doubt,
@@ -145,9 +145,9 @@ class _LinearLink:
         says = (says if joint else says * np.eye(2)[:, None]).reshape(-1, 2).T
         self.weights = np.linalg.pinv(says @ slopes) @ says
         self.own_weights = says / ((says * slopes.T).sum(axis=1, keepdims=True) + 1e-300)
-        residuals = np.eye(len(slopes)) - slopes @ self.weights
+        self.residuals = np.eye(len(slopes)) - slopes @ self.weights
         # Dividing by 1 - leverage takes each gap out of its own link.
-        self.contrasts = residuals / np.maximum(residuals.diagonal(), 1e-9)[:, None]
+        self.contrasts = self.residuals / np.maximum(self.residuals.diagonal(), 1e-9)[:, None]
 
     @cached_property
     def exact_variances(self) -> Floats:

@@ -22,7 +22,7 @@ HALVES = np.array([-0.5, 0.5])
 """The code of the reference and of the focal group."""
 OWN = [SLOPE, INTERCEPT]
 """What an item may have of its own in each group."""
-BEND_SDS = np.array([0.25, 0.15, 0.1])
+BEND_SDS = np.array([0.4, 0.3, 0.2])
 GAP_BEND_SDS = np.array([0.2, 0.15, 0.1])
 _PINNED = 1e-4
 _LEAST_SIZE = 0.8

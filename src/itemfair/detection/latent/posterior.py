@@ -35,26 +35,23 @@ class LinkPosterior:
     """`masses` lie on the `links`; `without` has a row for each item, from the others alone.
 
     `precisions` are the items' mean inverse variances about the link: their say in it.
+    `variance` is the link's, with every mode at its plain odds.
     """
 
     links: Floats
     masses: Floats
     without: Floats
     precisions: Floats
+    variance: float
 
     @property
     def mean(self) -> float:
         return float(self.masses @ self.links)
 
-    @property
-    def variance(self) -> float:
-        return float(self.masses @ (self.links - self.mean) ** 2)
-
-    def departures(self, gaps: Floats, slopes: Floats, sds: Floats) -> tuple[Floats, Floats]:
-        """The mean and SD of each item's departure, with the link unknown."""
-        means = self.without @ self.links
-        variances = np.maximum(self.without @ self.links**2 - means**2, 0)
-        return gaps - slopes * means, np.sqrt(sds**2 + slopes**2 * variances)
+    def errors(self, slopes: Floats, sds: Floats) -> Floats:
+        """The SD of each item's departure, with the link unknown."""
+        variances = self.without @ self.links**2 - (self.without @ self.links) ** 2
+        return np.sqrt(sds**2 + slopes**2 * np.maximum(variances, 0))
 
     def z(self, gaps: Floats, slopes: Floats, sds: Floats) -> Floats:
         """The normal deviate of each item's tail area, averaged over the link."""
@@ -90,10 +87,11 @@ def link_posterior(gaps: Floats, slopes: Floats, variances: Floats, voting: Mask
         _normal(residuals, narrow),
         _normal(residuals - means[:, None], wide) + _LEAST_DENSITY,
     )
-    logs, n_far, variance = _likelihoods(near, far, SHARES)
+    logs, n_far, spread = _likelihoods(near, far, SHARES)
     # The chance that the far items are a minority. Without that, either camp could be the fair one.
-    logs += log_ndtr((len(units) / 2 - n_far) / np.sqrt(variance + 0.05))
+    logs += log_ndtr((len(units) / 2 - n_far) / np.sqrt(spread + 0.05))
     joint = softmax(logs + np.log(NARROW_PRIOR)[:, None, None, None])
+    plain = joint.sum(axis=(0, 1, 2))
     widths = np.sqrt(1 / (own_slopes**2 / narrow).sum(axis=1)) / (links[1] - links[0])
     for part, width in zip(joint, widths, strict=True):
         part *= _favour_likelier_mode(part.sum(axis=(0, 1)), width)
@@ -101,7 +99,8 @@ def link_posterior(gaps: Floats, slopes: Floats, variances: Floats, voting: Mask
     without, precisions = np.tile(masses, (len(gaps), 1)), np.zeros(len(gaps))
     others, precisions[voting] = _leave_out(joint, near, far, SHARES, 1 / narrow, 1 / wide)
     without[voting] = (others / others.sum(axis=0)).T
-    return LinkPosterior(links, masses, without, precisions)
+    variance = float(plain @ (links - masses @ links) ** 2)
+    return LinkPosterior(links, masses, without, precisions, variance)
 
 
 def _favour_likelier_mode(masses: Floats, width: float) -> Floats:
@@ -134,7 +133,7 @@ def _normal(residuals: Floats, variances: Floats) -> Floats:
 
 @kernel(fastmath=True, error_model="numpy")
 def _likelihoods(near: Floats, far: Floats, shares: Floats) -> Floats:
-    """For each prior and link: the log-likelihood, and the number of far items with its variance."""
+    """For each prior and link: the log-likelihood, the number of far items, and its variance."""
     n_links, n_items = near.shape[1:]
     found = np.zeros((3, len(near), len(far), len(shares), n_links))
     for n, w, s, link in np.ndindex(found.shape[1:]):

@@ -6,6 +6,9 @@ from itemfair.report.blocks import Block, Grid
 
 _BY_METHOD = {
     "clean_flagged": "Clean items flagged at unadjusted p < .05",
+    "clean_reviewed": "Clean items sent to review, after adjustment and the rule on size",
+    "any_clean_reviewed": "Tests in which any clean item is sent to review",
+    "clean_kept": "Clean items kept",
     "confounded_flagged": "Confounded items flagged (true DIF, but no bias)",
     "power": "Biased items found",
     "power_at_5%": "Biased items found at the level that flags 5% of the cell's clean items",
