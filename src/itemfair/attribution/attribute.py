@@ -52,7 +52,7 @@ def attribute(
     fixed = None if request.anchors is None else anchors
     resolved = replace(request, procedure=procedure, adjust=adjust, anchors=fixed)
     dif, bias = found.tested or (None, None)
-    own = {key: bias.settings.get(key) for key in ("negligible", "model") if bias}
+    own = {key: bias.settings.get(key) for key in ("negligible", "model", "purify") if bias}
     camps = [
         each.camps.select(pl.lit(step).alias("test"), pl.all())
         for step, each in (("bias", bias), ("dif", dif))

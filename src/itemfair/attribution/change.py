@@ -1,4 +1,4 @@
-"""Did balancing change an item's effect, or do its two tests merely fall either side of the level?"""
+"""Did balancing change an item's effect, or do its two tests just fall either side of a level?"""
 
 import numpy as np
 

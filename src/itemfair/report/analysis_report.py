@@ -12,7 +12,7 @@ from itemfair.report.plots.effects import plot_dif_against_bias, plot_gaps
 from itemfair.report.text import analysis as words
 from itemfair.report.text.methods import describe_analysis
 from itemfair.report.text.numbers import format_number, format_p
-from itemfair.report.text.phrases import group_names, grouped_notes
+from itemfair.report.text.phrases import group_names, grouped_notes, with_actions
 from itemfair.results.comparison import BIASED, UNDECIDED, BiasComparison
 from itemfair.results.test_level import Estimate
 
@@ -22,6 +22,7 @@ _GUIDE = {
     "hidden if background offsets it, so that a plain DIF test sees nothing. Uniform bias favours "
     "one group throughout, and non-uniform bias changes with ability.",
     "Impact": "A true difference between balanced groups, on an item that is not biased.",
+    "Action": shared.ACTIONS,
     "Favours": "The group scores higher. On a symptom scale, that is not an advantage.",
     "Size": "A is negligible, B moderate and C large. A plus favours the focal group.",
     "Covariates": "A covariate that is part of the construct must not be balanced: balancing "
@@ -68,7 +69,7 @@ def _entries(result: BiasComparison) -> list[Entry]:
         entry = Entry(
             row=number,
             item=row["item"],
-            finding=words.VERDICT_NAMES[row["verdict"]],
+            finding=shared.finding(row, words.VERDICT_NAMES[row["verdict"]], decided),
             sentence=words.finding_sentence(result, row),
             detail=words.sensitivity_sentence(row) if biased else "",
             flagged=biased if decided else None,
@@ -109,7 +110,7 @@ def _answer(result: BiasComparison, entries: Sequence[Entry]) -> list[str]:
     answer = shared.flagged_lists(result.study, entries, "Bias")
     if len(hidden := table.filter(verdict="hidden_bias")["item"]):
         answer.append(f"Hidden bias, which a plain DIF test misses: {listing(hidden)}.")
-    answer += sentences(result.noted(*words.WITHOUT_BIAS))
+    answer += sentences(result.noted(*words.WITHOUT_BIAS, "negligible"))
     if "detectable_bias" in table.columns and not any(entry.flagged for entry in entries):
         answer.append(
             "No bias was found, which does not show that there is none: on a typical item, one "
@@ -140,7 +141,7 @@ def _item_section(result: BiasComparison, entries: Sequence[Entry]) -> Section:
     rows = [
         (
             e.item,
-            e.finding,
+            words.VERDICT_NAMES[table["verdict"][e.row]],
             e.favours or "neither" * bool(e.flagged),
             e.size or "",
             *(cell(c, e.row) for c in numbers.values()),
@@ -148,6 +149,8 @@ def _item_section(result: BiasComparison, entries: Sequence[Entry]) -> Section:
         for e in entries
     ]
     grid = Grid(("item", "verdict", "favours", "size", *numbers), rows, numbers=list(numbers))
+    if "action" in table.columns:
+        grid = with_actions(grid, (table["action"][e.row] for e in entries))
     note = " ".join([words.describe_effects(result), *grouped_notes(table)])
     plots = shared.effects_plots(study, entries, "Bias of each item", "bias in score points")
     if table["dif_effect"].is_not_null().any():

@@ -12,6 +12,7 @@ _GUIDE = {
     "DIF": shared.DIF_IS_NOT_BIAS,
     "Non-uniform DIF": "The gap between the groups changes with ability, and favours neither "
     "group throughout.",
+    "Action": shared.ACTIONS,
     "Size": "A is negligible, B moderate and C large.",
     "From DIF to bias": "itemfair analyze balances the groups on background covariates, and so "
     "tells bias from other DIF. A covariate that is part of the construct must not be balanced.",
@@ -78,7 +79,7 @@ def _entries(result: DifComparison) -> list[Entry]:
         Entry(
             row=number,
             item=row["item"],
-            finding=words.FINDINGS[row["flagged"]],
+            finding=shared.finding(row, words.FINDINGS[row["flagged"]], row["flagged"] is not None),
             sentence=sentences[row["item"]],
             detail="",
             flagged=row["flagged"],

@@ -1,10 +1,11 @@
 """The parts that the reports of `analyze` and `dif` share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import compress
+from typing import Any
 
-from itemfair.data.names import listing
+from itemfair.data.names import counted, listing
 from itemfair.matching.balance import MAX_DIFFERENCE, Balance
 from itemfair.messages import sentences
 from itemfair.report.blocks import Grid
@@ -12,7 +13,7 @@ from itemfair.report.document import Entry, Exhibit, Plot, Section
 from itemfair.report.plots.balance import plot_balance, plot_propensity
 from itemfair.report.plots.curves import plot_item, plot_test_curves
 from itemfair.report.plots.effects import plot_effects
-from itemfair.report.text import bundles
+from itemfair.report.text import bundles, link
 from itemfair.report.text.balance import balance_grid, describe_balance
 from itemfair.report.text.phrases import group_names
 from itemfair.results.comparison import Comparison
@@ -24,6 +25,15 @@ DIF_IS_NOT_BIAS = (
     "People of equal ability from the two groups score differently on the item. DIF alone is not "
     "bias: the groups also differ in background, and that can be the cause."
 )
+ACTIONS = (
+    "Review a flagged item. Keep an item whose 95% interval rules out a large difference. Any "
+    "other item is undecided: it has not been shown to be fair."
+)
+
+
+def finding(row: Mapping[str, Any], name: str, is_tested: bool) -> str:
+    """What an item's badge says. An item that is not cleared must not read as if it were."""
+    return "undecided" if is_tested and row.get("action") == "undecided" else name
 
 
 def alerts(result: Comparison) -> list[str]:
@@ -144,6 +154,17 @@ def bundle_sections(result: Comparison) -> list[Section]:
 def anchor_section(result: Comparison) -> list[Section]:
     if (history := result.history) is None or not history["anchor"].any():
         return []
+    camps = []
+    if result.camps is not None:
+        camps = [Exhibit("The result under each camp", link.camps_grid(result), link.CAMPS_NOTE)]
+    if result.settings.get("purify") == "averaged":
+        averaged = (
+            "Ability is compared through the items that are fair. Nobody knows which those are, so "
+            "every possible link between the groups counts by the evidence for it, and its "
+            f"uncertainty is in every p-value and interval. {len(result.anchors)} of "
+            f"{counted(result.table.height, 'item')} agree with that link."
+        )
+        return [Section("Anchors", [averaged, link.describe_groups(result)], tables=camps)]
     rows, before = [], history["item"].unique(maintain_order=True).to_list()
     for (number,), part in history.group_by("round", maintain_order=True):
         anchors = part.filter("anchor")["item"].to_list()
@@ -157,4 +178,10 @@ def anchor_section(result: Comparison) -> list[Section]:
     opening = "Anchors are the items that are taken to be fair, and by which ability is compared."
     routine = sentences(result.noted("purified"))
     table = Exhibit("Purification history", grid, note)
-    return [Section("Anchors", [" ".join([opening, *routine])], tables=[table])]
+    return [
+        Section(
+            "Anchors",
+            [" ".join([opening, *routine, link.describe_groups(result)]).strip()],
+            tables=[table, *camps],
+        )
+    ]

@@ -62,12 +62,12 @@ class ItemTables(Result, Generic[C]):
 
     @property
     def groups(self) -> pl.DataFrame | None:
-        """Each group's mean and SD of the trait, under the latent test. The reference has mean 0."""
+        """Each group's mean and SD of the trait, under the latent test."""
         return self._stacked(lambda each: each.groups)
 
     @property
     def camps(self) -> pl.DataFrame | None:
-        """Where the items fall into two camps: each item's result if either camp is the fair one."""
+        """Where the items fall into two camps: each item's result with either as the anchors."""
         return self._stacked(lambda each: each.camps)
 
     @property

@@ -127,13 +127,14 @@ METHOD = Method(
     title="Latent test",
     effect="difference in score points",
     description=(
-        "Both groups were fitted in one multiple-group item response model (Bock & Zimowski, 1997), "
-        "and each item was given a Wald test (Lord, 1980) of a uniform and a non-uniform departure "
-        "from the link between the groups, with sandwich standard errors."
+        "Both groups were fitted in one multiple-group item response model (Bock & Zimowski, "
+        "1997), and each item was given a Wald test (Lord, 1980) of a uniform and a non-uniform "
+        "departure from the link between the groups, with sandwich standard errors."
     ),
     references=(
         "Bock, R. D., & Zimowski, M. F. (1997). Multiple group IRT. In W. J. van der Linden & "
-        "R. K. Hambleton (Eds.), *Handbook of modern item response theory* (pp. 433-448). Springer.",
+        "R. K. Hambleton (Eds.), *Handbook of modern item response theory* (pp. 433-448). "
+        "Springer.",
         "Lord, F. M. (1980). *Applications of item response theory to practical testing problems*. "
         "Erlbaum.",
     ),

@@ -7,8 +7,22 @@ from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.text.balance import describe_balance
 from itemfair.report.text.bundles import bundle_blocks
-from itemfair.report.text.numbers import describe_level, format_number, format_p, state_p
-from itemfair.report.text.phrases import comparison, data_check, group_names, grouped_notes
+from itemfair.report.text.link import camp_blocks, describe_groups
+from itemfair.report.text.numbers import (
+    describe_level,
+    describe_size,
+    format_number,
+    format_p,
+    state_p,
+)
+from itemfair.report.text.phrases import (
+    comparison,
+    count_actions,
+    data_check,
+    group_names,
+    grouped_notes,
+    with_actions,
+)
 from itemfair.results.comparison import BIASED, VERDICTS, BiasComparison
 from itemfair.results.test_level import Estimate, TestLevel
 
@@ -39,7 +53,9 @@ def blocks(result: BiasComparison, spell: Spelling) -> list[Block]:
         summary_grid(result),
         *bundle_blocks(result),
         *sentences(result.remarks, spell),
+        *camp_blocks(result),
         headline(result),
+        describe_groups(result) * (not result.balance.problems),
         *([] if result.test_level is None else describe_test_level(result, result.test_level)),
         SHARED_BIAS * (result.test_level is not None),
     ]
@@ -69,6 +85,7 @@ def headline(result: BiasComparison) -> str:
         + f", and impact on {counts['impact']['items']} of "
         + (f"the other {tested - biased}." if biased else f"{tested}.")
         + (f" {counted(untestable, 'item')} could not be tested." if untestable else "")
+        + count_actions(result.table)
         + (" The anchors are in doubt." if result.anchors_in_doubt else "")
     )
 
@@ -122,7 +139,8 @@ def item_grid(result: BiasComparison) -> Grid:
         for row in result.table.iter_rows(named=True)
     ]
     headers += ("detectable",) * has_floor  # type: ignore[assignment]
-    return Grid((*headers, "verdict"), rows, numbers=headers[1:])
+    grid = Grid((*headers, "verdict"), rows, numbers=headers[1:])
+    return with_actions(grid, result.table.get_column("action", default=None))
 
 
 def summary_grid(result: BiasComparison) -> Grid:
@@ -177,8 +195,12 @@ def finding_sentence(result: BiasComparison, row: Row) -> str:
     opening = f"No bias was found on {item}"
     for notice in result.noted(*WITHOUT_BIAS):
         opening = f"{item} shows {WITHOUT_BIAS[notice.code]}" if item in notice.items else opening
-    if row.get("detectable_bias") is not None:
+    if is_negligible := any(item in notice.items for notice in result.noted("negligible")):
+        opening = f"{item} differs by too little to call it bias ({_amount(result, row, 'bias')})"
+    if row.get("detectable_bias") is not None and not is_negligible:
         opening += f" (one of {row['detectable_bias']:.2f} points would probably have shown)"
+    if row.get("action") == "undecided":
+        opening = f"{item} is undecided, because the data do not rule out a large bias. {opening}"
     if verdict == "impact":
         amount = _amount(result, row, "impact")
         return f"{opening}, and {favoured} truly scores higher, by {amount}."
@@ -210,4 +232,5 @@ def describe_effects(result: BiasComparison) -> str:
     return (
         f"Effects are in score points; above 0 they favour {focal}. "
         f"Verdicts and the p-values shown: {describe_level(result.settings)}."
+        + describe_size(result.settings)
     )

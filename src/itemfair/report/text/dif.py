@@ -6,8 +6,22 @@ from itemfair.data.names import counted
 from itemfair.messages import Spelling, sentences
 from itemfair.report.blocks import Block, Grid
 from itemfair.report.text.bundles import bundle_blocks
-from itemfair.report.text.numbers import describe_level, format_number, format_p, state_p
-from itemfair.report.text.phrases import comparison, data_check, group_names, grouped_notes
+from itemfair.report.text.link import camp_blocks, describe_groups
+from itemfair.report.text.numbers import (
+    describe_level,
+    describe_size,
+    format_number,
+    format_p,
+    state_p,
+)
+from itemfair.report.text.phrases import (
+    comparison,
+    count_actions,
+    data_check,
+    group_names,
+    grouped_notes,
+    with_actions,
+)
 from itemfair.results.comparison import Comparison
 
 _HEADERS = ("item", "statistic", "p", "adjusted", "effect", "SE", "size", "DIF")
@@ -32,6 +46,7 @@ def headline(result: Comparison) -> str:
         f"{table['flagged'].sum()} of {tested} flagged for DIF "
         f"({result.method.title}, {decision_rule(result)})."
         + (f" {counted(untestable, 'item')} could not be tested." if untestable else "")
+        + count_actions(table)
     )
 
 
@@ -48,13 +63,17 @@ def blocks(result: Comparison, spell: Spelling) -> list[Block]:
         describe_effects(result),
         "\n".join(grouped_notes(result.table)),
         *bundle_blocks(result),
+        describe_groups(result),
         *sentences(result.remarks, spell),
+        *camp_blocks(result),
     ]
 
 
 def describe_effects(result: Comparison) -> str:
     focal = group_names(result.study)[result.study.focal]
-    return f"The effect is the {result.method.effect}; above 0 it favours {focal}."
+    return f"The effect is the {result.method.effect}; above 0 it favours {focal}." + describe_size(
+        result.settings
+    )
 
 
 def item_grid(result: Comparison) -> Grid:
@@ -72,7 +91,8 @@ def item_grid(result: Comparison) -> Grid:
         )
         for row in result.table.iter_rows(named=True)
     ]
-    return Grid(_HEADERS, rows, numbers=_NUMBERS)
+    actions = result.table.get_column("action", default=None)
+    return with_actions(Grid(_HEADERS, rows, numbers=_NUMBERS), actions)
 
 
 def _conclusion(row: dict[str, Any], names: dict[str, str]) -> str:
@@ -90,7 +110,8 @@ def _sentence(result: Comparison, row: dict[str, Any]) -> str:
     if row["p"] is not None:
         figures.append(state_p(result.settings, row["p_adjusted"]))
     if not row["flagged"]:
-        return f"{row['item']} is not flagged for DIF ({', '.join(figures)})."
+        doubt = ", but large DIF is not ruled out" * (row.get("action") == "undecided")
+        return f"{row['item']} is not flagged for DIF ({', '.join(figures)}){doubt}."
     direction = (
         "the gap between the groups changes with ability"
         if row["favours"] is None

@@ -9,6 +9,7 @@ from itemfair.matching.options import N_STRATA, PAIR_CALIPER
 from itemfair.report.document import MethodsSection
 from itemfair.report.text.balance import describe_method
 from itemfair.report.text.dif import decision_rule
+from itemfair.report.text.numbers import describe_size
 from itemfair.report.text.phrases import group_names
 from itemfair.results.comparison import BiasComparison, Comparison
 from itemfair.results.study import StudySummary
@@ -38,8 +39,13 @@ _ADJUSTED = {
     "bh": ("the false discovery rate", "Benjamini & Hochberg, 1995"),
     "holm": ("the familywise error rate", "Holm, 1979"),
 }
-_MODELS = {"2pl": "two-parameter logistic", "3pl": "three-parameter logistic"}
-_DESCRIBED = ("method", "purify", "anchors", "adjust", "alpha", "score", "model")
+_MODELS = {
+    "2pl": "two-parameter logistic",
+    "3pl": "three-parameter logistic",
+    "flexible": "the graded response model with a natural cubic spline in ability, common to both "
+    "groups, in place of each straight logit",
+}
+_DESCRIBED = ("method", "purify", "anchors", "adjust", "alpha", "score", "model", "negligible")
 
 
 class _Citations(set[str]):
@@ -166,6 +172,11 @@ def _anchors(study: StudySummary, settings: Mapping[str, Any], anchors: Sequence
         return f"People were matched on {settings['score']}."
     if settings.get("anchors"):
         return f"The anchors were fixed in advance: {listing(anchors, 300)}."
+    if settings["purify"] == "averaged":
+        return (
+            "No anchors were fixed: tests and intervals were averaged over the posterior of the "
+            "link, under a mixture model in which most items are fair."
+        )
     if settings["purify"] == "none":
         return "The anchors were not purified."
     return (
@@ -188,4 +199,4 @@ def _level(settings: Mapping[str, Any], cite: _Citations) -> str:
     if settings["adjust"] in _ADJUSTED:
         rate, source = _ADJUSTED[settings["adjust"]]
         how = f"adjusted for {rate} {cite(source)}"
-    return f"The significance level was {level}, with p-values {how}."
+    return f"The significance level was {level}, with p-values {how}." + describe_size(settings)

@@ -26,6 +26,12 @@ def format_p(p: float | None) -> str:
     return "<.001" if p is not None and p < 0.001 else format_number(p, ".3f").removeprefix("0")
 
 
+def describe_size(settings: Mapping[str, Any]) -> str:
+    """A sentence to follow the one on the level, if size counts too."""
+    least = settings.get("negligible")
+    return f" A difference of less than {least:g} logits is negligible." if least else ""
+
+
 def state_p(settings: Mapping[str, Any], p: float) -> str:
     name = "p" if settings["adjust"] == "none" else "adjusted p"
     return f"{name} < .001" if p < 0.001 else f"{name} = {format_p(p)}"

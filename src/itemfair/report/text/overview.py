@@ -87,4 +87,9 @@ def _method_blocks(opening: str, methods: list[Comparison]) -> list[Block]:
 
 def _findings(comparison: Comparison) -> list[str]:
     """The last column of a comparison's own table says what was found."""
-    return [row[-1] for row in wording(comparison).item_grid(comparison).rows]
+    rows, decided = wording(comparison).item_grid(comparison).rows, comparison.decisions["flagged"]
+    actions = comparison.table.get_column("action", default=[None] * len(rows))
+    return [
+        "undecided" if action == "undecided" and flagged is not None else row[-1]
+        for row, action, flagged in zip(rows, actions, decided, strict=True)
+    ]

@@ -1,11 +1,14 @@
 """Names and notes as they stand in a sentence or a cell."""
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
 from itemfair.data.names import listing
 from itemfair.messages import Spelling, sentences
+from itemfair.report.blocks import Grid
+from itemfair.results.comparison import ACTIONS
 from itemfair.results.study import StudySummary
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -28,6 +31,22 @@ def comparison(study: StudySummary) -> str:
     reference, focal = group_names(study).values()
     opening = f"By {study.group}, " if focal == study.focal else ""
     return f"{opening}{focal} (focal) against {reference}"
+
+
+def count_actions(table: pl.DataFrame) -> str:
+    """A sentence to follow another, or nothing for results saved without actions."""
+    if "action" not in table.columns:
+        return ""
+    review, keep, undecided = ((table["action"] == action).sum() for action in ACTIONS)
+    return f" Review {review}, keep {keep}, undecided {undecided}."
+
+
+def with_actions(grid: Grid, actions: Iterable[str] | None) -> Grid:
+    """A table of items with what to do about each as its second column."""
+    if actions is None:
+        return grid
+    rows = [(row[0], action, *row[1:]) for row, action in zip(grid.rows, actions, strict=True)]
+    return Grid((grid.headers[0], "action", *grid.headers[1:]), rows, grid.numbers)
 
 
 def data_check(study: StudySummary, spell: Spelling) -> str:
