@@ -204,7 +204,8 @@ def _table(
     flagged, favours = tests.suspects(alpha, p_adjusted), _favours(study, tests)
     not_large = np.zeros_like(tested) if tests.not_large is None else tests.not_large
     remarks = {
-        "favours neither group throughout": flagged & np.equal(favours, None),
+        "favours neither group throughout": flagged
+        & np.array([label is None for label in favours]),
         NEGLIGIBLE: (p_adjusted < alpha) & ~flagged & (tests.negligible is not None),
         "unstable in purification": outcome.unstable,
     }

@@ -100,7 +100,8 @@ class AnswerBlock:
     def projections(self, tables: Tables, *, spread: bool) -> Projections:
         """Each person's gradient, and with `spread` how it varies over the posterior."""
         positions, column = self._columns(tables.layout)
-        basis, first = self.posterior(tables)[0], np.arange(len(self.people) + 1)
+        basis = self.posterior(tables)[0]
+        first: Ints = np.arange(len(self.people) + 1)
         if spread:
             steepest = np.abs(tables.parameters[self.units[:-1], SLOPE]).max(initial=0)
             # Guessing puts a sharp bend in an item's gradient, and leaves little information.

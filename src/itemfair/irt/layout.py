@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
-from itemfair.arrays import Floats, Ints, Mask
+from itemfair.arrays import Floats, Ints, Mask, Table, sums_by
 from itemfair.compiled import kernel
 from itemfair.irt import distribution, flexible
 from itemfair.irt.distribution import LOG_SD, MEAN, SHAPES
@@ -134,13 +135,13 @@ class Layout:
         cells[self.position[self.free]] = np.flatnonzero(self.free)
         return cells
 
-    def values(self, table: Floats) -> Floats:
+    def values(self, table: Table) -> Table:
         """The vector of the free parameters."""
-        return table.ravel()[self.cell]
+        return cast(Table, table.ravel()[self.cell])
 
     def pooled(self, table: Floats) -> Floats:
         """Derivatives by the free parameters, from those by the cells."""
-        return np.bincount(self.position.ravel() + 1, table.ravel(), self.size + 1)[1:]
+        return sums_by(self.position.ravel() + 1, table.ravel(), self.size + 1)[1:]
 
     def with_values(self, table: Floats, values: Floats) -> Floats:
         return np.where(self.free, values[self.position], table)

@@ -125,7 +125,7 @@ class ModeratedBlock(AnswerBlock):
 
 
 @kernel(inline="always")
-def _ends(row: int, item_of: Ints) -> tuple[int, int]:
+def _ends(row: np.int64, item_of: Ints) -> tuple[np.int64, np.int64]:
     """The range of the rows of an answer's thresholds."""
     is_lowest = row == 0 or item_of[row - 1] != item_of[row]
     return row + is_lowest, row + 1 + (item_of[row + 1] == item_of[row])

@@ -49,7 +49,7 @@ def maximise(
     moving, newton = np.ones(layout.size, dtype=bool), solver
     wait = 1 + layout.size // PARAMETERS_PER_WAIT + 2 * (layout.model == FLEXIBLE)
     for iteration in range(MAX_ITERATIONS):
-        to_limits = 0.0
+        to_limits: Floats | float = 0.0
         if solver is None:
             if likelihood.adapt(point.parameters):
                 point = likelihood.at(point.parameters) or point
@@ -78,7 +78,7 @@ def maximise(
             continue
         move = layout.values(higher.parameters - point.parameters) * moving
         gradient_change = (point.gradient - higher.gradient) * moving
-        if (curvature := move @ gradient_change) > 0:
+        if (curvature := float(move @ gradient_change)) > 0:
             memory.append((move, gradient_change, curvature))
         point = higher
     return Maximum(point, step, MAX_ITERATIONS, converged=False)

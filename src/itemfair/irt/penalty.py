@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from itemfair.arrays import Floats, Ints
+from itemfair.arrays import Floats, Ints, sums_by
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +18,7 @@ class Penalty:
     def terms(self, parameters: Floats) -> tuple[float, Floats]:
         """The log prior and its gradient."""
         distance = (self.mean - parameters).ravel()
-        gradient = np.bincount(self.cells[0], self.entries * distance[self.cells[1]], len(distance))
+        gradient = sums_by(self.cells[0], self.entries * distance[self.cells[1]], len(distance))
         return -float(distance @ gradient) / 2, gradient.reshape(parameters.shape)
 
 

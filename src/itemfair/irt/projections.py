@@ -90,23 +90,27 @@ def project(
 
 @kernel(fastmath=True, error_model="numpy")
 def _orthonormal(posterior: Floats, nodes: Floats, first: Ints) -> Floats:
-    """By the three-term recurrence."""
+    """By Gram and Schmidt. The three-term recurrence drifts once a posterior has a far-off mode."""
     n_nodes = len(nodes)
-    basis = np.empty((first[-1], n_nodes))
-    before, current = np.empty(n_nodes), np.empty(n_nodes)
+    basis, values = np.empty((first[-1], n_nodes)), np.ones((MOST, n_nodes))
     for i in range(len(posterior)):
-        before[:], current[:], norm = 0.0, 1.0, 0.0
-        for row in range(first[i], first[i + 1]):
-            centre = 0.0
+        start = first[i]
+        for q in range(n_nodes):
+            basis[start, q] = posterior[i, q]
+        for degree in range(1, first[i + 1] - start):
             for q in range(n_nodes):
-                basis[row, q] = current[q] * posterior[i, q]
-                centre += basis[row, q] * current[q] * nodes[q]
+                values[degree, q] = values[degree - 1, q] * nodes[q]
+            for lower in range(degree - 1, -1, -1):
+                overlap = 0.0
+                for q in range(n_nodes):
+                    overlap += values[degree, q] * basis[start + lower, q]
+                for q in range(n_nodes):
+                    values[degree, q] -= overlap * values[lower, q]
             squares = 1e-18
             for q in range(n_nodes):
-                following = (nodes[q] - centre) * current[q] - norm * before[q]
-                before[q], current[q] = current[q], following
-                squares += following * following * posterior[i, q]
-            norm = np.sqrt(squares)
+                squares += values[degree, q] ** 2 * posterior[i, q]
+            scale = 1 / np.sqrt(squares)
             for q in range(n_nodes):
-                current[q] *= 1 / norm
+                values[degree, q] *= scale
+                basis[start + degree, q] = values[degree, q] * posterior[i, q]
     return basis

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import coo_array
 
-from itemfair.arrays import Floats, Ints, Mask
+from itemfair.arrays import Floats, Ints, Mask, sums_by
 from itemfair.irt import flexible
 from itemfair.irt.blocks import AnswerBlock
 from itemfair.irt.distribution import LOG_SD, MEAN
@@ -50,7 +50,7 @@ class CompleteData:
         """Over the free parameters, with the penalty's precision."""
         size = self._layout.size
         places = self._rows * size + self._columns
-        return np.bincount(places, self._entries(blocks), size * size).reshape(size, size)
+        return sums_by(places, self._entries(blocks), size * size).reshape(size, size)
 
     def prior_precision(self) -> coo_array:
         """The penalty's part of `matrix`."""
@@ -80,7 +80,7 @@ class CompleteData:
         return (np.append(blocks, penalty.entries) if penalty else blocks.ravel())[self._kept]
 
     def _safe(self, blocks: Floats, moving: Mask) -> Floats:
-        joined = np.bincount(self._places, self._entries(blocks), int(np.prod(self._shape)))
+        joined = sums_by(self._places, self._entries(blocks), int(np.prod(self._shape)))
         joined, kept = joined.reshape(self._shape), np.zeros(self._shape[:2])
         kept[self._owner, self._slot] = moving
         joined *= kept[:, :, None] * kept[:, None, :]

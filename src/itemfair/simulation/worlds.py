@@ -106,9 +106,8 @@ class World:
         is_focal = rng.random(self.n_people) < propensity
         ability = 0.4 * background + rng.normal(0, np.sqrt(0.84), self.n_people)
         ability += FOCAL_SHARE * self.gap
-        slopes, difficulties = (
-            rng.permutation(np.linspace(*ends, self.n_items)) for ends in ((0.7, 2), (-1.6, 1.6))
-        )
+        slopes = rng.permutation(np.linspace(0.7, 2, self.n_items))
+        difficulties = rng.permutation(np.linspace(-1.6, 1.6, self.n_items))
         sitting = Sitting(ability - self.gap * is_focal, is_focal, slopes, difficulties, rng)
         answers = self.draw_answers(sitting).astype(np.int8)
         covariates = tuple(Covariate(f"x{k + 1}", values[:, k], None) for k in range(3))

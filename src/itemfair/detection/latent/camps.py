@@ -3,7 +3,7 @@
 import numpy as np
 
 from itemfair.arrays import Mask
-from itemfair.detection.latent.link import NONUNIFORM, UNIFORM, Gaps, Link
+from itemfair.detection.latent.link import NONUNIFORM, UNIFORM, Gaps, LatentLink
 
 _REJECTION = 4.0
 """Tukey's biweight ignores an item this many standard errors from a link."""
@@ -14,7 +14,7 @@ _AS_GOOD, _AS_LIKELY = 0.75, 0.1
 _MOST_ITEMS = 2 / 3
 
 
-def find_camps(gaps: Gaps, link: Link, negligible: float) -> list[Mask]:
+def find_camps(gaps: Gaps, link: LatentLink, negligible: float) -> list[Mask]:
     """Two camps, the larger first, or none. Together they hold most of the items."""
     posterior, slopes = link.posterior(), gaps.along(UNIFORM)
     assert posterior is not None

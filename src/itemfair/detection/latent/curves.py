@@ -1,11 +1,12 @@
 """The fitted curves midway between the groups, and the people whom the result describes."""
 
 from itertools import product
+from typing import cast
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from itemfair.arrays import Floats, Mask
+from itemfair.arrays import Floats, Mask, Table
 from itemfair.detection.latent.model import HALVES, OWN
 from itemfair.detection.latent.sample import Points
 from itemfair.irt.flexible import spline_basis
@@ -63,9 +64,9 @@ class ItemCurves:
         parts = np.array([[self.centres, ones], [self.unit * ones, 0 * ones]]).mT
         return np.concatenate([-parts, parts], axis=2)
 
-    def own(self, table: Floats) -> Floats:
+    def own(self, table: Table) -> Table:
         """Items x (group, `OWN`): the cells that the `contrasts` are of."""
-        return np.hstack(list(table[self.layout.curve][:, :, OWN]))
+        return cast(Table, np.hstack(list(table[self.layout.curve][:, :, OWN])))
 
     def differences(self, parts: Floats, abilities: Floats) -> Floats:
         """Items x abilities: the gap in logits that a uniform and a non-uniform part make."""

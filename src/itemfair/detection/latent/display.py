@@ -10,7 +10,7 @@ import numpy as np
 from itemfair.arrays import Floats
 from itemfair.detection.latent.curves import ItemCurves
 from itemfair.detection.latent.fit import LatentFit
-from itemfair.detection.latent.link import Link
+from itemfair.detection.latent.link import LatentLink
 from itemfair.detection.latent.model import HALVES
 from itemfair.detection.latent.sample import pilot_people
 
@@ -18,7 +18,7 @@ ABILITIES = np.linspace(-3, 3, 41)
 _BAND_EDGES = np.linspace(-3, 3, 11)
 
 
-def drawn_curves(curves: ItemCurves, link: Link, moved: float = 0.0) -> Floats:
+def drawn_curves(curves: ItemCurves, link: LatentLink, moved: float = 0.0) -> Floats:
     """Expected scores at `ABILITIES`, averaged over backgrounds: items x groups x points.
 
     Each curve is `moved` up by so many half standard errors of the gap between the two. Bands
@@ -35,7 +35,7 @@ def drawn_curves(curves: ItemCurves, link: Link, moved: float = 0.0) -> Floats:
 
 
 def observed_means(
-    fit: LatentFit, link: Link, weights: Floats | None
+    fit: LatentFit, link: LatentLink, weights: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
     """Mean ability, mean score and number of people, each as items x groups x bands of ability.
 

@@ -53,7 +53,6 @@ def fit_latent(
     sample: Sample,
     points: Points,
     design: SurveyDesign,
-    *,
     voting: Mask,
     anchors: Mask | None = None,
     dependence: Dependence | None = None,
@@ -64,7 +63,7 @@ def fit_latent(
     at the link of a straight one. What is left of the link is then small enough to be linear.
     The straight fit also shows which items are dependent; bent curves would hide that.
     """
-    sample = replace(sample, subtests=dependence and dependence.subtests)
+    sample = replace(sample, subtests=dependence.subtests if dependence else None)
     pilot = pilot_people(sample)
     layout, start = fair_model(sample)
     likelihood = MarginalLikelihood(layout, sample if pilot is None else sample.take(pilot), start)
@@ -76,8 +75,7 @@ def fit_latent(
     if dependence is None:
         dependence = find_dependence(likelihood, point, curves, voting)
         if dependence.subtests is not None:
-            options = {"voting": voting, "anchors": anchors, "dependence": dependence}
-            return fit_latent(sample, points, design, **options)
+            return fit_latent(sample, points, design, voting, anchors, dependence)
 
     gaps = _rough_gaps(likelihood, point, curves)
     if anchors is None:
@@ -131,7 +129,7 @@ def _errors(
     layout = with_free_link(likelihood.layout)
     likelihood = likelihood.under(layout)
     point = replace(point, tables=replace(point.tables, layout=layout))
-    # The link's four parameters come after all the items', and before or among the shapes.
+    # The groups' parameters come last, so the items' keep their positions in `estimated`.
     of_link = layout.position[layout.n_curves :, [MEAN, LOG_SD]]
     estimated = np.setdiff1d(np.arange(layout.size), of_link)
     information = likelihood.information(point)

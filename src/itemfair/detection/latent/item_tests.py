@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from itemfair.arrays import Floats, Mask
 from itemfair.detection.latent.display import ABILITIES, drawn_curves
 from itemfair.detection.latent.fit import LatentFit
-from itemfair.detection.latent.link import Link
+from itemfair.detection.latent.link import LatentLink
 from itemfair.detection.latent.model import HALVES
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.detection.sizes import DELTA_PER_LOGIT, KEEP_LEVEL, LARGE_LOGITS, ets_sizes
@@ -36,7 +36,7 @@ class LatentTests(ItemTests):
     modelled: Mask
     least_size: float = 0.0
     fit: LatentFit | None = None
-    link: Link | None = None
+    link: LatentLink | None = None
 
     def for_figures(self) -> Self:
         return replace(self, fit=self.fit and replace(self.fit, influence=np.empty((0, 0))))
@@ -53,7 +53,7 @@ class Tester:
     alpha: float
     negligible: float
 
-    def test(self, fit: LatentFit, link: Link) -> LatentTests:
+    def test(self, fit: LatentFit, link: LatentLink) -> LatentTests:
         curves, df, parts = fit.curves, fit.df, link.departures
         (uniform, nonuniform), errors = parts, link.errors
         own_p, shares = student_p(link.z, df), np.array([[UNIFORM_SHARE], [1 - UNIFORM_SHARE]])
@@ -128,7 +128,7 @@ class Tester:
             modelled=np.zeros_like(self.modelled),
         )
 
-    def _groups(self, fit: LatentFit, link: Link) -> pl.DataFrame:
+    def _groups(self, fit: LatentFit, link: LatentLink) -> pl.DataFrame:
         """The reference group's mean is the origin, and the groups' mean variance the unit."""
         curves, (shift, growth) = fit.curves, link.value
         sds = curves.sds * np.exp(HALVES * growth)

@@ -41,7 +41,7 @@ class Gaps:
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class LatentLink:
     """Each item's `departures`, in logits, from the link that the `voting` items make.
 
     An item's error, test and interval come from the link of the other items alone. To first order,
@@ -65,9 +65,9 @@ class Link:
         """Lower and upper x parts x items."""
         if self._averaged is None:
             return self.departures + np.array([-critical, critical])[:, None, None] * self.errors
-        return np.stack([each.limits(*rest, critical) for each, *rest in self._averaged], axis=1)
+        return np.stack([each.limits(critical, *rest) for each, *rest in self._averaged], axis=1)
 
-    def without(self, gaps: Gaps, items: Mask) -> "Link":
+    def without(self, gaps: Gaps, items: Mask) -> "LatentLink":
         """A link of the same kind in which these items have no say."""
         if self._averaged is None:
             return link_on_anchors(gaps, self.voting & ~items, self.doubt)
@@ -77,13 +77,13 @@ class Link:
         return None if self._averaged is None else self._averaged[UNIFORM][0]
 
 
-def link_on_anchors(gaps: Gaps, anchors: Mask, doubt: Floats | float = 0.0) -> Link:
+def link_on_anchors(gaps: Gaps, anchors: Mask, doubt: Floats | float = 0.0) -> LatentLink:
     """Weighted least squares. There is no `doubt` if the anchors are known to be fair."""
     doubt = doubt + np.zeros(2)
     linear = _LinearLink(gaps, anchors / gaps.variances, joint=True)
     departures = (linear.contrasts @ gaps.values.ravel()).reshape(2, -1)
     errors = np.sqrt(linear.exact_variances + gaps.slopes**2 @ doubt)
-    return Link(
+    return LatentLink(
         voting=anchors,
         value=linear.weights @ gaps.values.ravel(),
         weights=linear.weights,
@@ -105,7 +105,7 @@ def link_posteriors(gaps: Gaps, voting: Mask) -> list[LinkPosterior]:
     return [link_posterior(uniform, gaps.along(UNIFORM), gaps.variances[UNIFORM], voting), spread]
 
 
-def averaged_link(gaps: Gaps, voting: Mask) -> Link:
+def averaged_link(gaps: Gaps, voting: Mask) -> LatentLink:
     """Average over all links that the `voting` items allow.
 
     The posterior takes the gaps as independent. The least-squares link in which each item has its
@@ -122,7 +122,7 @@ def averaged_link(gaps: Gaps, voting: Mask) -> Link:
         sds = np.sqrt(own[part] + across**2 * doubt[other])
         values = gaps.values[part] - across * value[other]
         averaged.append((posteriors[part], values, gaps.along(part), sds))
-    return Link(
+    return LatentLink(
         voting=voting,
         value=value,
         weights=linear.weights,

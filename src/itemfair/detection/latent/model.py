@@ -45,7 +45,7 @@ def fair_model(sample: Sample) -> tuple[Layout, Floats]:
 
     fixed = np.zeros_like(layout.exists)
     fixed[: layout.n_curves, layout.moderators] = True
-    layout = replace(layout, fixed=fixed, tied=np.ones((n_items, start.shape[1]), dtype=bool))
+    layout = replace(layout, fixed=fixed, tied=np.ones_like(fixed[:n_items]))
     return _with_priors(straight(layout), start, common_shape=None), start
 
 
@@ -103,7 +103,7 @@ def _with_priors(layout: Layout, parameters: Floats, common_shape: Floats | None
     gap_bends = flexible.gap_bends(n_scores)
 
     mean[:-1, SLOPE] = 1
-    sd[:-1, OWN], gap_sd[:-1, OWN] = (2.5, 10), size * (0.5, 2)
+    sd[:-1, OWN], gap_sd[:-1, OWN] = (2.5, 10), size * (0.8, 2)
     sd[:-1, flexible.BENDS] = size * layout.span * BEND_SDS
     sd[:-1, flexible.FIRST_GAP : gap_bends.start] = 3
     sd[:-1, gap_bends] = np.resize(GAP_BEND_SDS, gap_bends.stop - gap_bends.start)

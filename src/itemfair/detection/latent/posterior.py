@@ -59,7 +59,7 @@ class LinkPosterior:
         side = np.where((self.without * ndtr(z)).sum(axis=1) > 0.5, 1, -1)
         return -side * ndtri_exp(logsumexp(log_ndtr(-side[:, None] * z), axis=1, b=self.without))
 
-    def limits(self, gaps: Floats, slopes: Floats, sds: Floats, critical: float) -> Floats:
+    def limits(self, critical: float, gaps: Floats, slopes: Floats, sds: Floats) -> Floats:
         """The two departures that `z` would just reject, by bisection."""
         kept = self.without.max(axis=0) > _NEGLIGIBLE_MASS
         centres = (gaps[:, None] - np.outer(slopes, self.links[kept])) / sds[:, None]

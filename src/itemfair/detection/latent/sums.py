@@ -6,7 +6,7 @@ import numpy as np
 
 from itemfair.arrays import Floats, Mask
 from itemfair.detection.latent.fit import LatentFit
-from itemfair.detection.latent.link import UNIFORM, Link
+from itemfair.detection.latent.link import UNIFORM, LatentLink
 
 
 class SummedEffect(NamedTuple):
@@ -18,7 +18,7 @@ class SummedEffect(NamedTuple):
     contrast: Floats
 
 
-def sum_effects(fit: LatentFit, link: Link, items: Mask) -> SummedEffect:
+def sum_effects(fit: LatentFit, link: LatentLink, items: Mask) -> SummedEffect:
     rates = fit.curves.points_a_logit() * items
     contrast = rates @ link.contrasts[: len(items)]
     doubt = (rates @ fit.gaps.slopes[UNIFORM]) ** 2 @ link.doubt

@@ -65,13 +65,14 @@ def prepare(study: Study, options: Options, balanced: Balanced | None = None) ->
         background = np.empty((n_people, 0)) if balanced is None else balanced.background
         given = np.isin(study.items, select("anchors", options.anchors, study.items)) & eligible
         given = eligible if options.purify == "none" and not given.any() else given
-        fit, reason = fit_latent(
+        reason = "the model did not converge"
+        fit = fit_latent(
             *make_sample(study, counts, modelled, weights, background),
             study.design,
             voting=eligible[modelled],
             anchors=given[modelled] if given.any() else None,
-            dependence=balanced and balanced.dependence(modelled),
-        ), "the model did not converge"  # fmt: skip
+            dependence=balanced.dependence(modelled) if balanced else None,
+        )
     if fit is None:
         failed = tester.failed(reason)
         return Procedure(test=lambda _: failed, eligible=eligible, settings=settings)
