@@ -116,7 +116,8 @@ def test_what_belongs_to_one_comparison_is_never_taken_from_the_first(frame):
         _ = study.focal
     with pytest.raises(KeyError, match="no focal group or method"):
         result["reference"]
-    assert {each.values["focal"] for each in result.notices if each.code == "purified"} == {*FOCAL}
+    notices = itemfair.dif(study, method="mh").notices
+    assert {each.values["focal"] for each in notices if each.code == "purified"} == {*FOCAL}
 
 
 def test_a_criterion_without_p_values_is_refused_for_several_groups(frame):

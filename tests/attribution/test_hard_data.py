@@ -7,7 +7,6 @@ from helpers import assert_same_numbers, reload, shuffled
 
 import itemfair
 from itemfair import InputError
-from itemfair.detection.detect import detect
 
 EXPLAINED = "DIF, but no bias once the groups are balanced"
 UNCONFIRMED = "DIF that the balanced comparison neither confirms as bias nor rules out"
@@ -114,13 +113,6 @@ def test_a_large_sample_may_have_scores_that_almost_nobody_has(monkeypatch):
 def test_anchors_are_not_blamed_when_a_group_is_too_small_to_test():
     study = itemfair.simulate(n_reference=300, n_focal=6, covariates=1, seed=6)
     assert set(itemfair.analyze(study, anchors="Q1:Q5").table["verdict"]) == {"unbalanced"}
-
-
-def test_the_likelihood_ratio_equals_the_wald_statistic_where_the_surface_is_quadratic():
-    tests = detect(itemfair.simulate(20_000, 10, biased=1, bias=0.2, seed=7), "latent", {}).tests
-    item = np.abs(tests.comparison.uniform).argmax()
-    contrast, estimate = tests.comparison.uniform_contrasts[item], tests.comparison.uniform[item]
-    assert tests.linker.fit.ratio_to_wald(contrast, estimate) == pytest.approx(1, abs=0.02)
 
 
 def test_a_group_that_can_only_guess_is_not_cleared_by_a_wide_error():

@@ -1,6 +1,7 @@
 """Flexible curves, moderators, ties and fixed values, beside a plain likelihood."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,8 +15,11 @@ from itemfair.irt import flexible
 from itemfair.irt.estimate import fit_items
 from itemfair.irt.layout import lay_out
 from itemfair.irt.likelihood import MarginalLikelihood
+from itemfair.irt.models import Priors
 from itemfair.irt.penalty import across_groups
+from itemfair.irt.projections import polynomials
 from itemfair.irt.sample import as_sample
+from itemfair.irt.saving import load_fit, save_fit
 from itemfair.irt.scoring import score_abilities
 
 GRID = np.linspace(-8, 8, 81)
@@ -78,7 +82,7 @@ def flexible_case(n_moderators, subtests=None):
     penalty = across_groups(units, np.zeros(shape), np.full(shape, 2.0), np.ones(shape))
     tied = np.tile(np.arange(shape[1]) > 1, (4, 1))
     layout = replace(layout, fixed=~layout.exists, tied=tied, penalty=penalty)
-    table = layout.with_values(np.zeros(layout.free.shape), rng.normal(0, 0.1, layout.size))
+    table = layout.with_values(np.zeros(layout.free.shape), rng.normal(0, 0.04, layout.size))
     table[:8, 0] += 1
     return MarginalLikelihood(layout, sample, table), table
 
@@ -97,7 +101,7 @@ def test_the_flexible_model_has_the_derivatives_of_its_own_likelihood(n_moderato
     numerical = approx_fprime(vector, lambda v: at(v).value, centered=True)
     assert_allclose(point.gradient, numerical, atol=1e-5)
     hessian = approx_fprime(vector, lambda v: at(v).gradient, centered=True)
-    assert_allclose(likelihood.information(point), -hessian, atol=0.25)
+    assert_allclose(likelihood.information(point), -hessian, atol=0.1, rtol=0.003)
     total = layout.pooled(layout.penalty.terms(table)[1])
     for _, positions, scores in likelihood.person_scores(point.tables):
         total[positions] += scores.sum(axis=0)
@@ -144,3 +148,45 @@ def test_fixed_items_keep_their_values_and_carry_the_scale():
 def test_constraints_that_make_no_model_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         fit_items(draw(100, [3] * 4), model="graded", **options)
+
+
+def test_the_polynomials_stay_orthonormal_on_a_posterior_with_a_far_off_mode():
+    nodes = np.linspace(-5, 5, 32)
+    posterior = np.exp(-8 * (nodes - 1) ** 2) + 0.3 * (nodes == -5)
+    posterior = posterior[None] / posterior.sum()
+    basis = polynomials(posterior, nodes, steepest=3)[0]
+    functions = np.array([nodes, np.tanh(nodes), nodes > 0])
+    assert (((functions @ basis.T) ** 2).sum(axis=1) <= functions**2 @ posterior[0] + 1e-9).all()
+
+
+def fit_to_keep():
+    answers, groups = blanked(draw(300, [2, 3, 2, 4, 2]), 0.1), np.arange(300) % 2
+    people = {"groups": groups, "moderators": np.sin(np.arange(300))}
+    options = {"free_items": [1], "moderated_items": [0], "priors": Priors()}
+    return fit_items(answers, model="graded", **options, **people), answers, people
+
+
+def test_a_saved_model_scores_people_as_the_fitted_one_did(tmp_path):
+    fit, answers, people = fit_to_keep()
+    save_fit(fit, tmp_path / "model.json")
+    for path in (tmp_path / "model.json", Path(__file__).with_name("model-format-1.json")):
+        again = load_fit(path)
+        assert again.layout.priors == fit.layout.priors
+        assert_allclose(again.parameters(1), fit.parameters(1), atol=1e-3)
+        assert_allclose(again.item_covariances(1), fit.item_covariances(1), atol=1e-3)
+        scores = (score_abilities(each, answers, **people) for each in (again, fit))
+        assert_allclose(*scores, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b", "no model that itemfair saved"),
+        ('{"format": "itemfair-results"}', "no model that itemfair saved"),
+        ('{"format": "itemfair-model", "format_version": 2}', "Upgrade"),
+    ],
+)
+def test_another_file_is_not_taken_for_a_model(tmp_path, content, message):
+    (tmp_path / "file").write_text(content)
+    with pytest.raises(InputError, match=message):
+        load_fit(tmp_path / "file")

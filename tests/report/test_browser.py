@@ -27,7 +27,7 @@ def test_the_page_sorts_runs_no_name_and_fits_a_phone(tmp_path):
         expected = sorted(round(effect, 2) for effect in result.table["bias_effect"])
         for order in (expected, expected[::-1]):
             page.get_by_role("button", name="bias", exact=False).first.click()
-            cells = page.locator("table.items tbody td:nth-child(5)").all_inner_texts()
+            cells = page.locator("table.items tbody td:nth-child(6)").all_inner_texts()
             assert [float(cell) for cell in cells] == order
         assert not messages
         browser.close()

@@ -25,7 +25,14 @@ from itemfair.detection.methods import METHODS, find_method
 from itemfair.report.text.methods import describe_analysis
 from itemfair.report.text.phrases import printable
 
-DATA_FILES = {".itemfair.json", "items.csv", "balance.csv", "matching.csv", "results.json"}
+DATA_FILES = {
+    ".itemfair.json",
+    "items.csv",
+    "groups.csv",
+    "balance.csv",
+    "matching.csv",
+    "results.json",
+}
 
 
 def names_in(folder):
@@ -58,6 +65,7 @@ def test_the_page_and_the_workbook_repeat_the_tables_verdicts(saved):
     assert review["Decision"].null_count() == 10
     for number, row in enumerate(result.table.iter_rows(named=True), 1):
         line = review.filter(Item=row["item"]).row(0, named=True)
+        assert line["Action"] == row["action"]
         assert line["Finding"] == row["verdict"].replace("_", " ")
         assert line["Bias in score points"] == pytest.approx(row["bias_effect"])
         assert line["In words"] in page.by_id[f"item-{number}"]

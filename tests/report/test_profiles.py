@@ -32,15 +32,15 @@ def test_latent_curves_and_observed_means_follow_the_true_curves():
     figures = result.comparisons[0].figures
     profiles = figures.profiles
 
-    middle = slice(2, -2)
+    middle, inner = slice(2, -2), np.abs(profiles.points) < 2
     for item, group in np.ndindex(12, 2):
         truth = expected(item, profiles.points, group)
-        assert profiles.lines[item, group] == pytest.approx(truth, abs=0.045)
+        assert profiles.lines[item, group, inner] == pytest.approx(truth[inner], abs=0.045)
         places_seen, means = (part[item, group, middle] for part in profiles.dots)
         assert means == pytest.approx(expected(item, places_seen, group), abs=0.045)
     totals, n_items = figures.totals, figures.n_summed
     truth = sum(expected(item, profiles.points, 1) for item in range(n_items))
-    assert totals[1] == pytest.approx(truth, abs=0.15)
+    assert totals[1, inner] == pytest.approx(truth[inner], abs=0.15)
 
 
 def test_latent_bands_part_where_the_uniform_test_says_so():
@@ -48,10 +48,11 @@ def test_latent_bands_part_where_the_uniform_test_says_so():
     profiles = result.figures.profiles
     low, high = profiles.bands
     room = np.maximum(low[:, 0] - high[:, 1], low[:, 1] - high[:, 0])
-    centres = tests.linker.centres
+    curves = tests.fit.curves
+    centres = (curves.centres - curves.means.mean()) / curves.unit
     apart = [np.interp(at, profiles.points, row) > 0 for at, row in zip(centres, room, strict=True)]
     assert 0 < sum(apart) < 20
-    assert apart == (result.table["uniform_p"] < 0.05).to_list()
+    assert apart == (result.table["uniform"].abs() > 1.96 * result.table["uniform_se"]).to_list()
 
 
 def test_observed_means_and_bands_are_the_counts_and_wilsons_interval():

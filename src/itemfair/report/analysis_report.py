@@ -69,7 +69,8 @@ def _entries(result: BiasComparison) -> list[Entry]:
         entry = Entry(
             row=number,
             item=row["item"],
-            finding=shared.finding(row, words.VERDICT_NAMES[row["verdict"]], decided),
+            action=row.get("action"),
+            finding=words.VERDICT_NAMES[row["verdict"]],
             sentence=words.finding_sentence(result, row),
             detail=words.sensitivity_sentence(row) if biased else "",
             flagged=biased if decided else None,
@@ -141,7 +142,7 @@ def _item_section(result: BiasComparison, entries: Sequence[Entry]) -> Section:
     rows = [
         (
             e.item,
-            words.VERDICT_NAMES[table["verdict"][e.row]],
+            e.finding,
             e.favours or "neither" * bool(e.flagged),
             e.size or "",
             *(cell(c, e.row) for c in numbers.values()),

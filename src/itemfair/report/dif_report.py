@@ -79,7 +79,8 @@ def _entries(result: DifComparison) -> list[Entry]:
         Entry(
             row=number,
             item=row["item"],
-            finding=shared.finding(row, words.FINDINGS[row["flagged"]], row["flagged"] is not None),
+            action=row.get("action"),
+            finding=words.FINDINGS[row["flagged"]],
             sentence=sentences[row["item"]],
             detail="",
             flagged=row["flagged"],

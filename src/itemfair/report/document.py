@@ -46,10 +46,14 @@ class Section:
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """One item's finding. `row` is its place in the study, and `favours` a group's name."""
+    """One item's finding. `row` is its place in the study, and `favours` a group's name.
+
+    Results that were saved in format 1 have no `action`.
+    """
 
     row: int
     item: str
+    action: str | None
     finding: str
     sentence: str
     detail: str

@@ -1,9 +1,8 @@
 """The parts that the reports of `analyze` and `dif` share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress
-from typing import Any
 
 from itemfair.data.names import counted, listing
 from itemfair.matching.balance import MAX_DIFFERENCE, Balance
@@ -29,11 +28,6 @@ ACTIONS = (
     "Review a flagged item. Keep an item whose 95% interval rules out a large difference. Any "
     "other item is undecided: it has not been shown to be fair."
 )
-
-
-def finding(row: Mapping[str, Any], name: str, is_tested: bool) -> str:
-    """What an item's badge says. An item that is not cleared must not read as if it were."""
-    return "undecided" if is_tested and row.get("action") == "undecided" else name
 
 
 def alerts(result: Comparison) -> list[str]:

@@ -1,13 +1,12 @@
 """The fitted curves midway between the groups, and the people whom the result describes."""
 
 from itertools import product
-from typing import cast
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from itemfair.arrays import Floats, Mask, Table
-from itemfair.detection.latent.model import HALVES, OWN
+from itemfair.arrays import Floats, Mask
+from itemfair.detection.latent.model import HALVES
 from itemfair.detection.latent.sample import Points
 from itemfair.irt.flexible import spline_basis
 from itemfair.irt.likelihood import Point
@@ -19,7 +18,8 @@ class ItemCurves:
     """Ability is on the model's scale, on which the SD within a group is `unit`.
 
     People stand at a few backgrounds a group, and `masses` is backgrounds x nodes. Both groups
-    count equally. Each item tells most around its `centres`, over `spreads` SDs.
+    count equally. Each item tells most around its `centres`, over `spreads` SDs. `parts` turns
+    a curve's slope, intercept and bends into its height there, and into its rise in one SD.
     """
 
     def __init__(self, point: Point, sample: Sample, points: Points) -> None:
@@ -50,23 +50,22 @@ class ItemCurves:
         self.variances = (told.sum(axis=2) / takers.sum(axis=2)).mean(axis=0)
         told /= told.sum(axis=2, keepdims=True)
         # The smaller group's slope is the less certain, so its centre counts for more.
-        self.centres = np.average(told @ self.nodes, axis=0, weights=1 / takers.sum(axis=2))
-        squares = (told.mean(axis=0) * (self.nodes - self.centres[:, None]) ** 2).sum(axis=1)
-        self.spreads = np.sqrt(squares) / self.unit
+        shares = 1 / takers.sum(axis=2, keepdims=True)
+        weights = (told * shares).sum(axis=0) / shares.sum(axis=0)
+        self.centres = weights @ self.nodes
+        distances = self.nodes - self.centres[:, None]
+        self.spreads = np.sqrt((told.mean(axis=0) * distances**2).sum(axis=1)) / self.unit
         basis = spline_basis(self.nodes, layout.span)
         middle = self.parameters[layout.curve, : len(basis)].mean(axis=0) @ basis
         self.slopes = (told.mean(axis=0) * np.gradient(middle, self.nodes, axis=1)).sum(axis=1)
+        tilts = weights * distances * self.unit / (weights * distances**2).sum(axis=1)[:, None]
+        self.parts = np.array([weights, tilts]) @ basis.T
 
     @property
-    def contrasts(self) -> Floats:
-        """Parts x items x (group, `OWN`): the gap at an item's centre, and its growth in one SD."""
-        ones = np.ones(len(self.centres))
-        parts = np.array([[self.centres, ones], [self.unit * ones, 0 * ones]]).mT
-        return np.concatenate([-parts, parts], axis=2)
-
-    def own(self, table: Table) -> Table:
-        """Items x (group, `OWN`): the cells that the `contrasts` are of."""
-        return cast(Table, np.hstack(list(table[self.layout.curve][:, :, OWN])))
+    def gaps(self) -> Floats:
+        """Parts x items: focal minus reference."""
+        reference, focal = self.parameters[self.layout.curve, : self.parts.shape[2]]
+        return (self.parts * (focal - reference)).sum(axis=2)
 
     def differences(self, parts: Floats, abilities: Floats) -> Floats:
         """Items x abilities: the gap in logits that a uniform and a non-uniform part make."""

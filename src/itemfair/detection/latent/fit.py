@@ -8,22 +8,27 @@ from itemfair.arrays import Floats, Mask
 from itemfair.data.study import SurveyDesign
 from itemfair.detection.latent.curves import ItemCurves
 from itemfair.detection.latent.dependence import Dependence, find_dependence
-from itemfair.detection.latent.link import Gaps, link_on_anchors, link_posteriors
+from itemfair.detection.latent.link import UNIFORM, Gaps, link_on_anchors, link_posteriors
 from itemfair.detection.latent.model import (
     HALVES,
+    OWN,
     fair_model,
     move_link,
     open_model,
     straight,
     with_free_link,
+    with_own_bends,
 )
 from itemfair.detection.latent.sample import Points, pilot_people
+from itemfair.detection.sizes import LARGE_LOGITS
 from itemfair.irt.distribution import LOG_SD, MEAN
 from itemfair.irt.likelihood import MarginalLikelihood, Point
+from itemfair.irt.models import INTERCEPT, SLOPE
 from itemfair.irt.optimise import TOLERANCE, Maximum, invert, maximise
 from itemfair.irt.sample import Sample
 from itemfair.stats.survey import degrees_of_freedom, sum_covariance
 
+_FAR_ERRORS = 10
 _ROUGH, _FINE = 0.1, 0.01
 """Newton decrements at which a fit stops. One exact Newton step follows the last."""
 
@@ -83,6 +88,9 @@ def fit_latent(
     else:
         link = link_on_anchors(gaps, anchors).value
     start = move_link(layout, point.parameters, link.clip(-1, 1), curves.slopes)
+    departures = np.abs(gaps.values - gaps.slopes @ link)[UNIFORM]
+    clearly = _FAR_ERRORS * np.sqrt(gaps.variances[UNIFORM])
+    layout = with_own_bends(layout, departures > np.maximum(clearly, LARGE_LOGITS))
     likelihood = likelihood.under(layout)
     if pilot is not None:
         start = _maximise(likelihood, start, _ROUGH).point.parameters
@@ -104,14 +112,14 @@ def _maximise(likelihood: MarginalLikelihood, start: Floats, tolerance: float) -
 
 def _rough_gaps(likelihood: MarginalLikelihood, point: Point, curves: ItemCurves) -> Gaps:
     """With the errors that they would have if ability were known."""
-    layout, contrasts = likelihood.layout, curves.contrasts
-    everything = np.ones(layout.size, dtype=bool)
-    own = likelihood.complete.covariances(point.curvature, curves.own(layout.position), everything)
+    layout, parts = likelihood.layout, curves.parts[:, :, OWN]
+    positions = np.hstack(list(layout.position[layout.curve][:, :, OWN]))
+    own = likelihood.complete.covariances(point.curvature, positions, np.ones(layout.size, bool))
+    contrasts = np.concatenate([-parts, parts], axis=2)
     variances = np.einsum("pjm,jmn,pjn->pj", contrasts, own, contrasts)
     # A shift along ability moves an intercept by the slope, and a stretch moves the slope.
-    slopes = contrasts[:, :, [3, 2]] * curves.slopes[:, None]
-    values = (contrasts * curves.own(point.parameters)).sum(axis=2)
-    return Gaps(values, slopes, np.diag(variances.ravel()))
+    slopes = curves.parts[:, :, [INTERCEPT, SLOPE]] * curves.slopes[:, None]
+    return Gaps(curves.gaps, slopes, np.diag(variances.ravel()))
 
 
 def _errors(
@@ -137,12 +145,11 @@ def _errors(
     if inverse is None:
         return None
 
-    contrasts, n_items = curves.contrasts, len(curves.slopes)
-    own = inverse[:, curves.own(layout.position)]
-    reach = np.zeros((layout.size, 2 * n_items))
-    reach[estimated] = np.einsum("ajm,pjm->apj", own, contrasts).reshape(len(inverse), -1)
-    values = (contrasts * curves.own(point.parameters)).sum(axis=2)
-    values += (point.gradient @ reach[estimated]).reshape(2, -1)
+    n_items, reach = len(curves.slopes), np.zeros((layout.size, curves.gaps.size))
+    reference, focal = layout.position[layout.curve, : curves.parts.shape[2]]
+    by_part = np.einsum("ajm,pjm->apj", inverse[:, focal] - inverse[:, reference], curves.parts)
+    reach[estimated] = by_part.reshape(len(inverse), -1)
+    values = curves.gaps + (point.gradient @ reach[estimated]).reshape(2, -1)
     slopes = reach.T @ np.einsum("agp,g->ap", information[:, of_link], HALVES)
 
     n_people = len(sample.groups)

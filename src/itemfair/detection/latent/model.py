@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from itemfair.arrays import Floats
+from itemfair.arrays import Floats, Mask
 from itemfair.irt import flexible
 from itemfair.irt.distribution import LOG_SD, MEAN, SHAPES
 from itemfair.irt.layout import MAX_SLOPE, Layout, lay_out
@@ -24,6 +24,8 @@ OWN = [SLOPE, INTERCEPT]
 """What an item may have of its own in each group."""
 BEND_SDS = np.array([0.4, 0.3, 0.2])
 GAP_BEND_SDS = np.array([0.2, 0.15, 0.1])
+SHAPE_SDS = np.array([0.3, 0.2])
+"""Of the groups' mean shape, and of their difference."""
 _PINNED = 1e-4
 _LEAST_SIZE = 0.8
 _STEEPEST_STRAIGHT = 5.0
@@ -76,6 +78,18 @@ def straight(layout: Layout) -> Layout:
     return replace(layout, fixed=fixed, steepest=_STEEPEST_STRAIGHT)
 
 
+def with_own_bends(layout: Layout, items: Mask) -> Layout:
+    """Let these `items` bend differently in each group.
+
+    A bent curve that has moved far along ability is not the same curve with another intercept. Held
+    to that form, such items would distort the groups' abilities, and with them the fair items.
+    """
+    assert layout.tied is not None
+    tied = layout.tied.copy()
+    tied[items, flexible.BENDS] = False
+    return replace(layout, tied=tied)
+
+
 def with_free_link(layout: Layout) -> Layout:
     """The second table with each group's mean and SD among its parameters."""
     fixed = ~layout.free
@@ -104,12 +118,12 @@ def _with_priors(layout: Layout, parameters: Floats, common_shape: Floats | None
 
     mean[:-1, SLOPE] = 1
     sd[:-1, OWN], gap_sd[:-1, OWN] = (2.5, 10), size * (0.8, 2)
-    sd[:-1, flexible.BENDS] = size * layout.span * BEND_SDS
+    sd[:-1, flexible.BENDS] = gap_sd[:-1, flexible.BENDS] = size * layout.span * BEND_SDS
     sd[:-1, flexible.FIRST_GAP : gap_bends.start] = 3
     sd[:-1, gap_bends] = np.resize(GAP_BEND_SDS, gap_bends.stop - gap_bends.start)
     sd[:-1, layout.moderators] = size
 
-    sd[-1, SHAPES], gap_sd[-1, SHAPES] = 0.3, 0.2
+    sd[-1, SHAPES], gap_sd[-1, SHAPES] = SHAPE_SDS
     if common_shape is None:
         sd[-1, [MEAN, LOG_SD]], gap_sd[-1, [MEAN, LOG_SD]] = _PINNED, (5, 0.5)
         sd[-1, layout.moderators], gap_sd[-1, layout.moderators] = 2, 0.2

@@ -47,6 +47,7 @@ def _review(book: Any, report: Report, item_text: ItemText) -> None:
     columns = [
         ("Item", 14, plain),
         *((heading, 44 if heading.lower() == "text" else 16, plain) for heading in item_text),
+        ("Action", 12, plain),
         ("Finding", 12, plain),
         ("Favours", 12, plain),
         ("Size", 7, plain),
@@ -59,16 +60,16 @@ def _review(book: Any, report: Report, item_text: ItemText) -> None:
     for column, width in enumerate(widths):
         sheet.set_column(column, column, width)
     for number, alert in enumerate(report.alerts):
-        sheet.merge_range(number, 0, number, len(item_text) + 6, "", warning)
+        sheet.merge_range(number, 0, number, len(item_text) + 7, "", warning)
         _write_row(sheet, number, [alert], [warning])
-        _fit_row(sheet, number, [alert], [sum(widths[: len(item_text) + 7])])
+        _fit_row(sheet, number, [alert], [sum(widths[: len(item_text) + 8])])
     top = len(report.alerts)
     _write_row(sheet, top, headings, [book.add_format(_HEADING)] * len(columns))
     _fit_row(sheet, top, headings, widths)
     for number, entry in enumerate(report.entries, top + 1):
         about = [texts.get(entry.item) for texts in item_text.values()]
         found = [entry.finding, entry.favours, entry.size, entry.effect, entry.p, entry.sentence]
-        cells = [entry.item, *about, *found, *[None] * len(_PANEL_COLUMNS)]
+        cells = [entry.item, *about, entry.action, *found, *[None] * len(_PANEL_COLUMNS)]
         _write_row(sheet, number, cells, styles)
         _fit_row(sheet, number, cells, widths)
     last, decision = top + len(report.entries), len(columns) - len(_PANEL_COLUMNS)
