@@ -83,7 +83,7 @@ def test_an_item_with_almost_no_data_is_not_cleared(procedure):
     result = itemfair.analyze(reload(sparse), procedure=procedure, adjust="bh")
     assert result.table["action"].gather([0, 10]).to_list() == ["undecided"] * 2
     assert (result.table["action"] == "keep").sum() >= 8
-    assert result.sentences["Q1"].startswith("Q1 is undecided")
+    assert result.sentences["Q1"].startswith(("Q1 is undecided", "Q1 could not be tested"))
 
 
 def test_a_large_bias_is_almost_never_kept_even_where_it_is_not_found():

@@ -9,7 +9,9 @@ from helpers import reload
 from scipy.special import expit
 
 import itemfair
+from itemfair.data.study import SurveyDesign
 from itemfair.simulation.worlds import WORLDS
+from itemfair.stats.gaps import mean_gaps
 
 
 def z_of(table, part="uniform"):
@@ -39,6 +41,21 @@ def answers_to(logits, rng, **columns):
 def test_curves_of_another_shape_do_not_pass_for_dif(name):
     studies = (world(name, seed, n_people=20_000, n_items=12, gap=1.2) for seed in range(2))
     assert mean_square([itemfair.dif(study).table for study in studies]) < 1.5
+
+
+def test_steps_of_an_item_may_differ_in_shape():
+    rng = np.random.default_rng(12)
+    focal = np.arange(30_000) % 2 == 1
+    distances = rng.normal(1.2 * (focal - 0.5))[:, None] - np.linspace(-1, 1, 10)
+    slopes = np.resize([0.2, 2.5], 10)
+    first = rng.logistic(size=distances.shape) < slopes * distances + 1
+    second = first & (rng.logistic(size=distances.shape) < slopes[::-1] * distances)
+    frame = pl.from_numpy(1 * first + second, [f"Q{j}" for j in range(10)])
+    frame = frame.with_columns(group=np.where(focal, "focal", "reference"))
+    result = itemfair.dif(reload(frame, covariates=None))
+    assert mean_square([result.table]) < 1.8
+    assert result.groups["mean", "sd"].row(1) == pytest.approx((1.2, 1), abs=0.2)
+    assert not result.remarks
 
 
 def test_a_fair_adaptive_test_has_no_flag_and_no_dependent_items():
@@ -75,6 +92,11 @@ def test_a_skewed_focal_group_does_not_pass_for_dif():
     assert mean_square([itemfair.dif(study).table]) < 1.8
 
 
+def test_a_skew_that_both_groups_have_does_not_pass_for_dif():
+    studies = (itemfair.simulate(30_000, 8, impact=1, skew=2, covariates=0, seed=s) for s in (1, 2))
+    assert mean_square([itemfair.dif(study).table for study in studies]) < 1.6
+
+
 def test_bent_curves_that_have_moved_far_leave_the_link_and_the_fair_items_alone():
     rng = np.random.default_rng(3)
     focal, biased = np.arange(30_000) % 2 == 1, np.arange(12) % 3 > 0
@@ -102,7 +124,8 @@ def test_schools_that_teach_some_items_widen_the_errors():
     logits = 1.3 * rng.normal(size=(3_000, 1)) + rng.normal(0, 0.6, (60, 20))[school]
     frame = answers_to(logits, rng, focal=school % 2 == 1, school=school)
     table = itemfair.dif(reload(frame, covariates=None, cluster="school")).table
-    assert 0.4 < np.mean(z_of(table) ** 2) < 1.8
+    between_schools = 0.6 * np.sqrt(4 / 60)
+    assert between_schools < table["uniform_se"].mean() < 1.3 * between_schools
 
 
 def test_weights_that_leave_few_people_in_effect_leave_the_priors_their_say():
@@ -146,3 +169,16 @@ def test_a_variable_that_is_only_matched_exactly_is_in_the_model():
     frame = confounded(10, on_group=0, on_ability=0.7, act=np.sign)
     frame = frame.with_columns(track=pl.col("x").sign()).drop("x")
     assert false_bias(frame, exact="track") < 1.5
+
+
+def test_the_long_tail_of_a_covariate_such_as_income_does_not_bend_the_model():
+    frame = confounded(7, on_group=0, on_ability=0.7, n_people=3_000)
+    assert false_bias(frame.with_columns(x=(2 * pl.col("x")).exp()), {"missing": {"x": []}}) < 1.5
+
+
+def test_impact_on_an_item_that_a_small_group_gets_all_right_has_an_honest_error():
+    rng = np.random.default_rng(11)
+    focal = np.arange(2_012) < 12
+    answers = (focal | (rng.random(2_012) < 0.9)).astype(np.int8)[:, None]
+    gaps = mean_gaps(answers, focal, np.ones(2_012), SurveyDesign(), counted=np.ones(1, bool))
+    assert gaps.p[0] > 0.2

@@ -35,7 +35,7 @@ def beside_mirt():
 @pytest.mark.parametrize(("straight", "distance", "ratio"), [(True, 0.2, 0.06), (False, 1, 0.25)])
 def test_estimates_and_errors_agree_with_mirt(straight, distance, ratio, monkeypatch):
     if straight:
-        for name in ("BEND_SDS", "GAP_BEND_SDS", "SHAPE_SDS"):
+        for name in ("BEND_SDS", "GAP_BEND_SDS", "COMMON_SHAPE_SD", "SHAPE_GAP_SD"):
             monkeypatch.setattr(model, name, getattr(model, name) * 1e-3)
     (estimates, errors), (theirs, their_errors), moments, mean_se = beside_mirt()
     assert np.abs((estimates - theirs) / their_errors).max() < distance

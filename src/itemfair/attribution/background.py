@@ -6,8 +6,6 @@ impact, however well the groups are balanced. An item's response to anything els
 covariates is unrelated to both, so these two are all that the model must hold.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
@@ -24,26 +22,18 @@ _PRODUCT_LEVEL = 0.01
 _MOST_PRODUCTS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class Background:
-    """`indices` are uncorrelated, of mean 0 and SD 1, and were made from `n_terms` terms."""
+def background_indices(study: Study, matching: Matching, weights: Floats, proxy: Floats) -> Floats:
+    """Uncorrelated, of mean 0 and SD 1.
 
-    indices: Floats
-    n_terms: int
-
-
-def background_indices(
-    study: Study, matching: Matching, weights: Floats, proxy: Floats
-) -> Background:
-    """Squares and a few large blocks join the terms if there is room, and so do clear products."""
+    A few large blocks join the terms if there is room, and so do clear squares and products.
+    """
     room = effective_size(weights) / _PEOPLE_A_TERM
     covariates, options = list(study.covariates), matching.balance.settings
     given_sets = None if options["sets"] is None else matching.sets
     for name, blocks in (("exact", matching.blocks), ("sets", given_sets)):
         if blocks is not None and blocks.max() < min(room, _MOST_BLOCKS):
             covariates.append(_as_covariate(f"{name}=", blocks))
-    n_numeric = sum(each.levels is None for each in covariates)
-    squares, crossed = options["squares"] or 2 * n_numeric < room, options["interactions"]
+    squares, crossed = options["squares"], options["interactions"]
     terms = model_terms(covariates, study.n_people, squares=squares, interactions=crossed).matrix
 
     shares = weights / weights.sum()
@@ -66,7 +56,7 @@ def background_indices(
         if (sd := np.sqrt(shares @ index**2)) > 1e-6:
             indices.append(index / sd)
     matrix = np.array(indices).reshape(len(indices), study.n_people).T
-    return Background(matrix.clip(-_FARTHEST, _FARTHEST), terms.shape[1])
+    return matrix.clip(-_FARTHEST, _FARTHEST)
 
 
 def _regress(terms: Floats, shares: Floats, *targets: Floats) -> Floats:

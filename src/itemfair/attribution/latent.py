@@ -62,9 +62,8 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     raw = gaps(sampling)
     if weights.any():
         proxy = np.zeros(study.n_people) if dif.fit is None else dif.fit.abilities
-        background = background_indices(study, matching, weights, proxy)
-        indices = background.indices
-        balanced = gaps(weights, background=indices, spent=background.n_terms + 1)
+        indices = background_indices(study, matching, weights, proxy)
+        balanced = gaps(weights, background=indices)
     else:
         unknown = np.full(len(study.items), np.nan)
         indices, balanced = np.empty((study.n_people, 0)), replace(raw, estimates=unknown)

@@ -7,7 +7,7 @@ import numpy as np
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import SurveyDesign
 from itemfair.stats.pvalues import student_p
-from itemfair.stats.survey import SumCovariance, degrees_of_freedom, effective_size
+from itemfair.stats.survey import SumCovariance, degrees_of_freedom
 
 _BLOCK = 4_096
 
@@ -56,12 +56,10 @@ def mean_gaps(
     *,
     counted: Mask,
     background: Floats | None = None,
-    spent: int = 0,
 ) -> MeanGaps:
     """Regress each item, among those who answered it, on the group and the `background`.
 
-    Errors are sandwich errors under the design, for `spent` degrees of freedom that went into
-    making the background.
+    Errors are sandwich errors under the design.
     """
     n_people, n_items = responses.shape
     x = np.column_stack(
@@ -91,9 +89,7 @@ def mean_gaps(
         sums.add(np.arange(*block.indices(n_people)), influences)
         contributions[block] = influences @ counted
 
-    effective = effective_size(weights)
-    inflation = effective / max(effective - spent, 1)
-    covariance = sums.covariance() * inflation
+    covariance = sums.covariance()
     totals, focal_totals = products[:, 0, 0], products[:, 0, 1]
     with np.errstate(divide="ignore", invalid="ignore"):
         variances = residual_squares / totals
@@ -106,6 +102,6 @@ def mean_gaps(
         standard_errors=np.where(compared & (variances > 1e-12), errors, np.nan),
         covariance=covariance,
         item_sds=np.sqrt(variances),
-        contributions=contributions * np.sqrt(inflation),
+        contributions=contributions,
         df=degrees_of_freedom(design),
     )

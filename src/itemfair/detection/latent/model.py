@@ -24,8 +24,7 @@ OWN = [SLOPE, INTERCEPT]
 """What an item may have of its own in each group."""
 BEND_SDS = np.array([0.4, 0.3, 0.2])
 GAP_BEND_SDS = np.array([0.2, 0.15, 0.1])
-SHAPE_SDS = np.array([0.3, 0.2])
-"""Of the groups' mean shape, and of their difference."""
+COMMON_SHAPE_SD, SHAPE_GAP_SD = 0.3, 0.2
 _PINNED = 1e-4
 _LEAST_SIZE = 0.8
 _STEEPEST_STRAIGHT = 5.0
@@ -40,15 +39,12 @@ def fair_model(sample: Sample) -> tuple[Layout, Floats]:
     items = flexible.from_graded(starting_values(pooled, sample.answers)[:-1], pooled.observed)
     start = np.zeros(layout.exists.shape)
     start[curve, : items.shape[1]] = items
-    # Slopes of 0 are a saddle of the likelihood.
-    start[curve, SLOPE] = np.where(
-        items[:, SLOPE] < -0.3, items[:, SLOPE], items[:, SLOPE].clip(0.5)
-    )
 
     fixed = np.zeros_like(layout.exists)
+    fixed[: layout.n_curves, flexible.gap_bends(pooled.tallies.shape[1])] = True
     fixed[: layout.n_curves, layout.moderators] = True
     layout = replace(layout, fixed=fixed, tied=np.ones_like(fixed[:n_items]))
-    return _with_priors(straight(layout), start, common_shape=None), start
+    return _with_priors(straight(layout), start, COMMON_SHAPE_SD), start
 
 
 def open_model(fair: Layout, parameters: Floats) -> Layout:
@@ -67,14 +63,16 @@ def open_model(fair: Layout, parameters: Floats) -> Layout:
     explained = variances**2 * (groups[:, fair.moderators] ** 2).sum(axis=1)
     span = np.sqrt((variances + explained).mean() + groups[:, MEAN].var())
     layout = replace(fair, fixed=fixed, tied=tied, span=float(span), steepest=MAX_SLOPE)
-    return _with_priors(layout, parameters, common_shape=groups[:, SHAPES].mean(axis=0))
+    return _with_priors(layout, parameters, _PINNED)
 
 
 def straight(layout: Layout) -> Layout:
-    """The same table without bends, and with a limit on slopes that near copies cannot run past."""
+    """The same table with straight mean logits, and a limit that near copies cannot run past.
+
+    The gaps between thresholds still vary, or an ordinal item's misfit would pass for dependence.
+    """
     fixed = ~layout.free
-    for columns in (flexible.BENDS, flexible.gap_bends(layout.tallies.shape[1])):
-        fixed[: layout.n_curves, columns] = True
+    fixed[: layout.n_curves, flexible.BENDS] = True
     return replace(layout, fixed=fixed, steepest=_STEEPEST_STRAIGHT)
 
 
@@ -109,7 +107,7 @@ def move_link(layout: Layout, parameters: Floats, link: Floats, slopes: Floats) 
     return moved
 
 
-def _with_priors(layout: Layout, parameters: Floats, common_shape: Floats | None) -> Layout:
+def _with_priors(layout: Layout, parameters: Floats, shape_sd: float) -> Layout:
     """They keep estimates finite in small groups, and pull towards fair, straight curves."""
     n_scores, (n_items, width) = layout.tallies.shape[1], parameters[layout.curve[0]].shape
     mean, sd, gap_sd = np.zeros((n_items + 1, width)), *np.full((2, n_items + 1, width), np.inf)
@@ -123,11 +121,11 @@ def _with_priors(layout: Layout, parameters: Floats, common_shape: Floats | None
     sd[:-1, gap_bends] = np.resize(GAP_BEND_SDS, gap_bends.stop - gap_bends.start)
     sd[:-1, layout.moderators] = size
 
-    sd[-1, SHAPES], gap_sd[-1, SHAPES] = SHAPE_SDS
-    if common_shape is None:
-        sd[-1, [MEAN, LOG_SD]], gap_sd[-1, [MEAN, LOG_SD]] = _PINNED, (5, 0.5)
-        sd[-1, layout.moderators], gap_sd[-1, layout.moderators] = 2, 0.2
-    else:
-        mean[-1, SHAPES], sd[-1, SHAPES] = common_shape, _PINNED
+    sd[-1, [MEAN, LOG_SD]], gap_sd[-1, [MEAN, LOG_SD]] = _PINNED, (5, 0.5)
+    mean[-1, SHAPES] = parameters[layout.n_curves :, SHAPES].mean(axis=0)
+    sd[-1, SHAPES], gap_sd[-1, SHAPES] = shape_sd, SHAPE_GAP_SD
+    sd[-1, layout.moderators], gap_sd[-1, layout.moderators] = 2, 0.2
+    is_fixed = ~layout.free[-1]
+    sd[-1, is_fixed] = gap_sd[-1, is_fixed] = np.inf
     units = np.column_stack([layout.curve, layout.n_curves + np.arange(2)])
     return replace(layout, penalty=across_groups(units, mean, sd, gap_sd))
