@@ -21,12 +21,14 @@ class AnalysisResult(ItemResult[BiasComparison]):
     Attributes
     ----------
     table : polars.DataFrame
-        A row an item, with its `verdict`. With several focal groups it has the column `focal`,
-        `omnibus` tests each item over all of them, and `result[label]` is the result for one.
+        A row an item, with its `action` and `verdict`. With several focal groups it has the column
+        `focal`, `omnibus` tests each item over all of them, and `result[label]` is that of one.
     long_table : polars.DataFrame
         The same, always with the columns `scale`, `focal` and `method`.
     summary, bundles, history : polars.DataFrame or None
         A row a verdict; a bundle; a round of purification and item.
+    groups, camps : polars.DataFrame or None
+        Each group's mean and SD on the trait; the results under rival sets of anchors.
     test_level : TestLevel or None
         The gap in total score, split into bias and impact.
     matching : MatchResult

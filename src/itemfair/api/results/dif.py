@@ -28,6 +28,8 @@ class DifResult(ItemResult[DifComparison]):
         A row for each `scale`, `focal` group, `method` and item.
     history, bundles : polars.DataFrame or None
         A row a round of purification and item; a row a bundle.
+    groups, camps : polars.DataFrame or None
+        From the latent test: each group's mean and SD; the results under rival sets of anchors.
     anchors, unstable : tuple of str
         The anchors of the deciding round, and the items on which purification could not settle.
     notices : tuple of Notice
