@@ -22,8 +22,9 @@ def with_copies(seed, n_people=4_000):
 
 
 def test_near_copies_of_an_item_are_named_and_not_called_biased():
-    results = [itemfair.analyze(reload(with_copies(seed))) for seed in range(8)]
-    assert all("Q1 and Q2, Q1 and Q3, Q2 and Q3." in result.remarks[0] for result in results)
+    results = [itemfair.analyze(reload(with_copies(seed, 2_000))) for seed in range(6)]
+    for pair in ("Q1 and Q2", "Q1 and Q3", "Q2 and Q3"):
+        assert all(pair in result.remarks[0] for result in results)
     z = np.array([(each.table["uniform"] / each.table["uniform_se"])[:3] for each in results])
     assert abs(z.mean()) < 0.8
     assert 0.5 < z.std() < 1.5

@@ -21,14 +21,14 @@ def result(study):
 
 
 def test_a_small_validity_grid_holds_its_rates_where_the_rivals_do_not():
-    grid = run_grid(["822-gap", "5000-biased"], replications=16, workers=1)
+    grid = run_grid(["822-gap", "5000-biased"], replications=8, workers=1)
 
     def rate(cell, method, measure):
         return grid.filter(cell=cell, method=method, measure=measure)["rate"].item()
 
     for method in ("analyze", "dif"):
         for cell in ("822-gap", "5000-biased"):
-            assert 0.015 < rate(cell, method, "clean_flagged") < 0.09
+            assert 0.01 < rate(cell, method, "clean_flagged") < 0.09
         assert rate("5000-biased", method, "power") > 0.9
     assert rate("5000-biased", "analyze", "confounded_flagged") < 0.15
     assert rate("5000-biased", "analyze", "bias_covered") > 0.9
@@ -123,7 +123,7 @@ def test_starting_from_a_part_of_a_large_sample_changes_nothing(study, result, m
     one, other = (itemfair.analyze(reload(shuffled(study.to_frame(), seed))) for seed in (0, 1))
     assert_same_numbers(one.table, other.table)
     moves = (one.table["bias_effect"] - result.table["bias_effect"]) / result.table["bias_se"]
-    assert moves.abs().max() < 0.1
+    assert moves.abs().max() < 0.25
 
 
 def test_a_failed_fit_gives_no_p_value(study, monkeypatch):

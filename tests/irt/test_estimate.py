@@ -93,7 +93,7 @@ def test_the_short_cut_for_booklets_changes_nothing(model, monkeypatch):
     plain = fit_items(answers, model=model, groups=groups, free_items=[5])
     assert quick.loglik == pytest.approx(plain.loglik, abs=1e-4)
     assert_allclose(quick.estimates, plain.estimates, atol=1e-5)
-    assert_allclose(quick.covariance, plain.covariance, atol=1e-5)
+    assert_allclose(quick.covariance, plain.covariance, atol=1e-6)
 
 
 def test_the_order_of_people_and_items_does_not_matter():

@@ -90,7 +90,10 @@ def flexible_case(n_moderators, subtests=None):
 @pytest.mark.parametrize(
     ("n_moderators", "subtests"), [(0, None), (2, np.array([[1, 0, 1, 1], [0, 1, 1, 1]], bool))]
 )
-def test_the_flexible_model_has_the_derivatives_of_its_own_likelihood(n_moderators, subtests):
+def test_the_flexible_model_has_the_derivatives_of_its_own_likelihood(
+    n_moderators, subtests, monkeypatch
+):
+    monkeypatch.setattr("itemfair.irt.projections.FEWEST", 24)
     likelihood, table = flexible_case(n_moderators, subtests)
     layout, point = likelihood.layout, likelihood.at(table)
 

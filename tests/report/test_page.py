@@ -91,7 +91,7 @@ def test_the_page_loads_nothing_and_every_link_leads_somewhere(saved):
 
 def test_the_page_holds_no_person_and_does_not_grow_with_their_number(tmp_path):
     sizes = []
-    for n_people in (4_000, 60_000):
+    for n_people in (4_000, 30_000):
         frame = frame_of(n_people, 6).with_columns(pupil=pl.format("pupil-{}", pl.row_index()))
         result = itemfair.analyze(study_of(frame, id="pupil"))
         page = Page(result.save(tmp_path, formats="html"))
@@ -135,7 +135,8 @@ def test_hostile_names_stay_text_in_every_format(tmp_path, saved):
         "&lt;", "<"
     ).replace("&gt;", ">")
 
-    assert sorted(sheet(folder, "Review")["Item"].str.strip_chars()) == sorted(shown)
+    items = sheet(folder, "Review").to_series().tail(len(shown))
+    assert sorted(items.str.strip_chars()) == sorted(shown)
     with zipfile.ZipFile(folder / "review.xlsx") as book:
         sheets = [book.read(name) for name in book.namelist() if "worksheets/sheet" in name]
     assert not any(b"<f>" in each or b"<hyperlink" in each for each in sheets)

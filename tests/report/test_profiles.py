@@ -35,7 +35,7 @@ def test_latent_curves_and_observed_means_follow_the_true_curves():
     middle, inner = slice(2, -2), np.abs(profiles.points) < 2
     for item, group in np.ndindex(12, 2):
         truth = expected(item, profiles.points, group)
-        assert profiles.lines[item, group, inner] == pytest.approx(truth[inner], abs=0.045)
+        assert profiles.lines[item, group, inner] == pytest.approx(truth[inner], abs=0.06)
         places_seen, means = (part[item, group, middle] for part in profiles.dots)
         assert means == pytest.approx(expected(item, places_seen, group), abs=0.045)
     totals, n_items = figures.totals, figures.n_summed

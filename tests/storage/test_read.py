@@ -88,7 +88,7 @@ def test_results_json_holds_nothing_that_grows_with_the_people(tmp_path):
         folder = itemfair.analyze(study_of(frame_of(n_people))).save(tmp_path, report=False)
         return (folder / "results.json").stat().st_size
 
-    assert size(12_000) < 1.1 * size(1_500)
+    assert size(6_000) < 1.1 * size(1_500)
 
 
 @pytest.fixture

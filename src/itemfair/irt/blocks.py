@@ -8,7 +8,8 @@ import numpy as np
 from itemfair.arrays import Floats, Ints
 from itemfair.compiled import kernel
 from itemfair.irt.layout import Layout, Tables
-from itemfair.irt.models import SLOPE
+from itemfair.irt.models import FLEXIBLE, SLOPE
+from itemfair.irt.pairs import score_products
 from itemfair.irt.projections import Projections, polynomials, project
 
 MAX_BLOCK = 4096
@@ -113,8 +114,17 @@ class AnswerBlock:
 
     def missing_information(self, tables: Tables) -> tuple[Ints, Floats]:
         """Positions, and the sum of the posterior covariances of the complete-data gradient."""
-        found = self.projections(tables, spread=True)
-        return found.positions, found.variance(self.weights)
+        if tables.layout.model == FLEXIBLE or tables.layout.n_moderators:
+            found = self.projections(tables, spread=True)
+            return found.positions, found.variance(self.weights)
+        (positions, column), posterior = self._columns(tables.layout), self.posterior(tables)[0]
+        means = np.zeros((len(posterior), len(positions)))
+        self._project(tables, posterior, np.arange(len(posterior) + 1), column, means)
+        means *= np.sqrt(self.weights)[:, None]
+        posterior *= self.weights[:, None]
+        half, scores = np.zeros((len(positions), len(positions))), tables.scores[self.rows]
+        score_products(*self._given, posterior, scores, self.first_row, column, half)
+        return positions, half + half.T - means.T @ means
 
     def add_information(self, tables: Tables, blocks: Floats) -> None:
         """Add whatever the `Sums` leave out of the complete-data information."""

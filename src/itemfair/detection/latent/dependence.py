@@ -26,11 +26,12 @@ _FEWEST_MEASURING = 3
 
 @dataclass(frozen=True, eq=False)
 class Dependence:
-    """`pairs` is items x items, and `subtests` is subtests x items or None without a pair.
+    """`strengths` and `pairs` are items x items, and `subtests` is subtests x items or None.
 
     `unresolved` says that there was more dependence than subtests of a useful length can part.
     """
 
+    strengths: Floats
     pairs: Mask
     subtests: Mask | None
     unresolved: bool
@@ -51,13 +52,25 @@ class Dependence:
 
 
 def find_dependence(
-    likelihood: MarginalLikelihood, point: Point, curves: ItemCurves, measuring: Mask
+    likelihood: MarginalLikelihood,
+    point: Point,
+    curves: ItemCurves,
+    measuring: Mask,
+    known: Dependence | None,
 ) -> Dependence:
-    """Every subtest keeps a few of the `measuring` items, or the weakest pairs stay together."""
+    """Every subtest keeps a few of the `measuring` items, or the weakest pairs stay together.
+
+    The `likelihood` allows for the `known` dependence already, and that is kept.
+    """
     correlations, sizes = _residual_correlations(likelihood, point)
+    if known is not None and known.subtests is not None:
+        # A pair was counted once in each subtest that holds it.
+        sizes /= np.maximum(1.0 * known.subtests.T @ known.subtests, 1)
     signals = curves.slopes * curves.unit * np.sqrt(curves.variances)
     correlations = np.abs(_beyond_most_items(correlations, sizes, signals / np.hypot(1, signals)))
     strengths = correlations * (correlations * np.sqrt(sizes) > _LEAST_Z)
+    if known is not None:
+        strengths = np.maximum(strengths, known.strengths)
     # Ties between items are broken by their answers, never by their order.
     tallies = likelihood.layout.tallies[: len(measuring)]
     shares_lowest = tallies[:, 0] / tallies.sum(axis=1)
@@ -68,7 +81,7 @@ def find_dependence(
         long_enough = (subtests & measuring).sum(axis=1).min() >= _FEWEST_MEASURING
         if not pairs.any() or (len(subtests) <= _MOST_SUBTESTS and long_enough):
             unresolved = bool((strengths > _STRONG_CORRELATION)[~pairs].any())
-            return Dependence(pairs, subtests if pairs.any() else None, unresolved)
+            return Dependence(strengths, pairs, subtests if pairs.any() else None, unresolved)
         threshold *= 1.15
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from itemfair.arrays import Floats, Mask
+from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.study import SurveyDesign
 from itemfair.detection.latent.curves import ItemCurves
 from itemfair.detection.latent.dependence import Dependence, find_dependence
@@ -22,6 +22,7 @@ from itemfair.detection.latent.model import (
 from itemfair.detection.latent.sample import Points, pilot_people
 from itemfair.detection.sizes import LARGE_LOGITS
 from itemfair.irt.distribution import LOG_SD, MEAN
+from itemfair.irt.layout import Layout
 from itemfair.irt.likelihood import MarginalLikelihood, Point
 from itemfair.irt.models import INTERCEPT, SLOPE
 from itemfair.irt.optimise import TOLERANCE, Maximum, invert, maximise
@@ -29,6 +30,7 @@ from itemfair.irt.sample import Sample
 from itemfair.stats.survey import degrees_of_freedom, sum_covariance
 
 _FAR_ERRORS = 10
+_MOST_SEARCHES = 2
 _ROUGH, _FINE = 0.1, 0.01
 """Newton decrements at which a fit stops. One exact Newton step follows the last."""
 
@@ -68,19 +70,21 @@ def fit_latent(
     at the link of a straight one. What is left of the link is then small enough to be linear.
     The straight fit also shows which items are dependent; bent curves would hide that.
     """
-    sample = replace(sample, subtests=dependence.subtests if dependence else None)
-    pilot = pilot_people(sample)
-    layout, start = fair_model(sample)
-    likelihood = MarginalLikelihood(layout, sample if pilot is None else sample.take(pilot), start)
-    start = _maximise(likelihood, start, _ROUGH).point.parameters
-    layout = open_model(layout, start)
-    likelihood = likelihood.under(straight(layout))
-    point = _maximise(likelihood, start, _ROUGH).point
-    curves = ItemCurves(point, sample, points)
-    if dependence is None:
-        dependence = find_dependence(likelihood, point, curves, voting)
-        if dependence.subtests is not None:
-            return fit_latent(sample, points, design, voting, anchors, dependence)
+    pilot, n_searches = pilot_people(sample), _MOST_SEARCHES * (dependence is None)
+    while True:
+        sample = replace(sample, subtests=dependence.subtests if dependence else None)
+        layout, likelihood, point = _straight_fit(sample, pilot)
+        curves, known = ItemCurves(point, sample, points), dependence
+        if known is not None and not n_searches:
+            break
+        # Items that have taken the trait over hide some of their pairs until others are parted.
+        dependence, n_searches = (
+            find_dependence(likelihood, point, curves, voting, known),
+            n_searches - 1,
+        )
+        if (dependence.pairs == (known is not None and known.pairs)).all():
+            break
+    assert dependence is not None
 
     gaps = _rough_gaps(likelihood, point, curves)
     if anchors is None:
@@ -102,6 +106,16 @@ def fit_latent(
         if top.converged and (found := _errors(likelihood, top.point, curves, sample, design)):
             return LatentFit(sample, points, curves, dependence, *found, design)
     return None
+
+
+def _straight_fit(sample: Sample, pilot: Ints | None) -> tuple[Layout, MarginalLikelihood, Point]:
+    """The table for the last fit, and the top of its likelihood while the curves are straight."""
+    layout, start = fair_model(sample)
+    likelihood = MarginalLikelihood(layout, sample if pilot is None else sample.take(pilot), start)
+    start = _maximise(likelihood, start, _ROUGH).point.parameters
+    layout = open_model(layout, start)
+    likelihood = likelihood.under(straight(layout))
+    return layout, likelihood, _maximise(likelihood, start, _ROUGH).point
 
 
 def _maximise(likelihood: MarginalLikelihood, start: Floats, tolerance: float) -> Maximum:

@@ -48,7 +48,7 @@ def blocks(result: BiasComparison, spell: Spelling) -> list[Block]:
         data_check(study, spell),
         describe_balance(study, result.balance),
         item_grid(result),
-        describe_effects(result) + missed * ("detectable_bias" in result.table.columns),
+        describe_effects(result) + missed * _shows_detectable(result),
         "\n".join(notes),
         summary_grid(result),
         *bundle_blocks(result),
@@ -123,7 +123,7 @@ def item_grid(result: BiasComparison) -> Grid:
     """Table 1 of Wu et al. (2017): the traditional comparisons, then bias, then impact."""
     headers = ("item", "DIF p", "raw gap", "bias", "bias p", "impact", "impact p")
     names = group_names(result.study)
-    has_floor = "detectable_bias" in result.table.columns
+    has_floor = _shows_detectable(result)
     rows = [
         (
             row["item"],
@@ -141,6 +141,11 @@ def item_grid(result: BiasComparison) -> Grid:
     headers += ("detectable",) * has_floor  # type: ignore[assignment]
     grid = Grid((*headers, "verdict"), rows, numbers=headers[1:])
     return with_actions(grid, result.table.get_column("action", default=None))
+
+
+def _shows_detectable(result: BiasComparison) -> bool:
+    """In results without actions, that column is all that warns of an item with too few data."""
+    return "detectable_bias" in result.table.columns and "action" not in result.table.columns
 
 
 def summary_grid(result: BiasComparison) -> Grid:
