@@ -80,7 +80,9 @@ def find_dependence(
         subtests = _subtests(pairs, pairs.sum(axis=1) + shares_lowest)
         long_enough = (subtests & measuring).sum(axis=1).min() >= _FEWEST_MEASURING
         if not pairs.any() or (len(subtests) <= _MOST_SUBTESTS and long_enough):
-            unresolved = bool((strengths > _STRONG_CORRELATION)[~pairs].any())
+            # Short subtests say little about the trait, so only the whole test can rule one out.
+            first = strengths if known is None else known.strengths
+            unresolved = bool((first > _STRONG_CORRELATION)[~pairs].any())
             return Dependence(strengths, pairs, subtests if pairs.any() else None, unresolved)
         threshold *= 1.15
 

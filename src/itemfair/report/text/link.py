@@ -9,7 +9,7 @@ from itemfair.results.comparison import Comparison
 
 CAMPS_NOTE = (
     "Each row takes one camp's items as the fair ones. The other tables weigh both by the evidence "
-    "for them, and keep no item that either camp leaves in doubt."
+    "for them, and keep an item only if both camps rule out a large difference."
 )
 _MOST_LISTED = 30
 
