@@ -149,6 +149,29 @@ def test_camps_are_named_with_the_result_under_each(tmp_path):
     assert itemfair.read(tmp_path).camps.equals(result.camps)
 
 
+def test_camps_give_no_hidden_bias_under_a_noise_covariate_and_no_verdict_on_a_bundle():
+    for seed in range(4):
+        study = reload(with_gaps(0.9 * (np.arange(10) % 2), 3_000, seed))
+        result = itemfair.analyze(study, bundles={"one": "Q1", "other": "Q2"})
+        assert result.table["change_p_adjusted"].min() > 0.01
+        assert result.bundles["action"].to_list() != ["review"] * 2
+
+
+def test_nothing_is_kept_while_most_items_show_dif():
+    result = itemfair.dif(reload(with_gaps(np.array([0, 0, 0, -2, -1.3, 1.3, 2, 2.6]), 4_000, 1)))
+    assert result.anchors_in_doubt
+    assert "keep" not in result.table["action"]
+
+
+def test_the_omnibus_test_passes_over_what_is_negligible_in_every_group():
+    frame = with_gaps(np.array([0.5, 1.5, *[0] * 6]), 6_000, 1)
+    second = pl.when(pl.int_range(pl.len()) % 4 == 1).then(pl.lit("other")).otherwise("group")
+    study = reload(frame.with_columns(group=second), focal=["focal", "other"])
+    omnibus = itemfair.dif(study, negligible=1).omnibus
+    assert omnibus["p_adjusted"][0] < 0.05
+    assert omnibus.filter("flagged")["item"].to_list() == ["Q2"]
+
+
 def test_a_camp_that_is_just_outvoted_still_keeps_the_others_from_being_cleared():
     result = itemfair.dif(reload(with_gaps(0.9 * (np.arange(11) % 2), 10_000, 7)))
     assert result.table["action"].to_list() == ["undecided", "review"] * 5 + ["undecided"]

@@ -9,7 +9,7 @@ import itemfair
 from itemfair import InputError
 
 EXPLAINED = "DIF, but no bias once the groups are balanced"
-UNCONFIRMED = "DIF that the balanced comparison neither confirms as bias nor rules out"
+UNCONFIRMED = "DIF that the balanced comparison neither confirms as bias nor explains"
 
 
 def with_copies(seed, n_people=4_000):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from irt.irt_cases import blanked, chances, draw
+from irt.irt_cases import blanked, chances, draw, person_logliks
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit, logsumexp, softmax
 from statsmodels.tools.numdiff import approx_fprime, approx_hess3
@@ -145,12 +145,31 @@ def test_fixed_items_keep_their_values_and_carry_the_scale():
         ({"fixed": np.tile([1.0, -1, 1], (4, 1))}, "out of order"),
         ({"moderators": np.ones(5)}, "do not fit"),
         ({"moderators": np.full(100, np.nan)}, "blank"),
-        ({"moderators": np.arange(100), "moderated_items": range(4)}, "every item moderated"),
+        ({"moderators": np.arange(100)}, "Subtract"),
+        ({"moderated_items": [1]}, "must be given"),
+        ({"moderators": np.arange(100) % 2, "moderated_items": range(4)}, "every item moderated"),
     ],
 )
 def test_constraints_that_make_no_model_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         fit_items(draw(100, [3] * 4), model="graded", **options)
+
+
+def test_a_fixed_item_counts_though_the_sample_lacks_some_of_its_scores():
+    answers = draw(400, [3] * 5)
+    fixed = fit_items(answers, model="graded").parameters()
+    answers[:, 0], answers[:, 1] = 2, answers[:, 1].clip(1)
+    fit = fit_items(answers, model="graded", fixed=fixed)
+    assert (fit.parameters() == fixed).all()
+    plain = person_logliks("graded", fixed, answers, mean=fit.means[0], variance=fit.variances[0])
+    assert fit.loglik == pytest.approx(plain.sum(), abs=1e-3)
+
+
+def test_a_start_with_fixed_values_does_not_pass_its_scale_on():
+    answers = draw(400, [2] * 6)
+    plain = fit_items(answers)
+    moved = fit_items(answers, fixed=plain.parameters() + np.array([0, 1]))
+    assert_allclose(fit_items(answers, start=moved).parameters(), plain.parameters(), atol=1e-3)
 
 
 def test_the_polynomials_stay_orthonormal_on_a_posterior_with_a_far_off_mode():

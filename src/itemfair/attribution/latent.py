@@ -8,7 +8,7 @@ import numpy as np
 
 from itemfair.arrays import Floats, Mask
 from itemfair.attribution.background import background_indices
-from itemfair.attribution.change import bundles_changed, items_changed
+from itemfair.attribution.change import latent_change_p
 from itemfair.attribution.findings import Findings, FourSteps, Step, name_kinds
 from itemfair.attribution.request import Request
 from itemfair.attribution.test_level import check_cut_score, describe_test
@@ -76,15 +76,22 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     def test_level(biased: Mask) -> TestLevel:
         return describe_test(study, raw, balanced, bias, biased, request.cut_score)
 
-    bundles = None
+    anchors, bundles = np.isin(study.items, tested.anchors), None
+    change_p = partial(latent_change_p, dif, bias, anchors)
     if request.bundles is not None:
         before, after = (compare_bundles(study, t, request.bundles) for t in (dif, bias))
-        bundles = _of_bundles(
-            before, after, bundles_changed(dif, bias, before, after), raw, balanced
-        )
-    anchors = np.isin(study.items, tested.anchors)
+        bundles = _of_bundles(before, after, change_p(after.items), raw, balanced)
     kept = (tested.table["action"] == "keep").to_numpy()
-    items = _of_items(study, dif, bias, kept, raw, balanced, request.alpha)
+    items = _of_items(
+        study,
+        dif,
+        bias,
+        change_p(np.eye(len(kept), dtype=bool)),
+        kept,
+        raw,
+        balanced,
+        request.alpha,
+    )
     return Findings(
         items=replace(items, columns={"anchor": anchors, **items.columns}),
         bundles=bundles,
@@ -109,6 +116,7 @@ def _of_items(
     study: Study,
     dif: LatentTests,
     bias: LatentTests,
+    change_p: Floats,
     kept: Mask,
     raw: MeanGaps,
     balanced: MeanGaps,
@@ -122,7 +130,7 @@ def _of_items(
         bias=Step(
             bias.p, bias.effect, part["uniform"], part["uniform_se"], bias.crossing, bias.negligible
         ),
-        change_p=items_changed(dif, bias),
+        change_p=change_p,
         not_large=kept,
         sizes=bias.sizes,
         kinds=name_kinds(part["uniform_p"] < alpha, tilted),

@@ -16,7 +16,7 @@ from itemfair.stats.pvalues import adjust_p
 
 _CONTRASTS = {
     "dif_explained": "DIF, but no bias once the groups are balanced",
-    "dif_unconfirmed": "DIF that the balanced comparison neither confirms as bias nor rules out",
+    "dif_unconfirmed": "DIF that the balanced comparison neither confirms as bias nor explains",
     "dif_nearly_shown": "biased without a flag for plain DIF, but balancing made no real change",
     "negligible": NEGLIGIBLE,
 }

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.attribution.change import changed_without_influences
+from itemfair.attribution.change import hausman_change_p
 from itemfair.attribution.findings import Findings, FourSteps, Step, name_kinds
 from itemfair.attribution.request import Request
 from itemfair.attribution.rest_scores import RestScores, rest_scores
@@ -97,7 +97,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         raw=Step(raw.p, _mean_gap(scores.counts)),
         bias=_step(uniform, nonuniform, bias_effect, alpha),
         impact=Step(impact.p, _mean_gap(weighted), impact.estimate, impact.se),
-        change_p=changed_without_influences(
+        change_p=hausman_change_p(
             uniform.estimate - dif_uniform.estimate, dif_uniform.se, uniform.se
         ),
         not_large=np.hypot(uniform.estimate, nonuniform.estimate) + margin < LARGE_LOGITS,

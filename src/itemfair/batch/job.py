@@ -68,7 +68,7 @@ def do_job(job: Job) -> tuple[Record, Files]:
         "people": job.study.n_people,
         "items": len(job.study.items),
         "flagged": len(flagged),
-        "undecided": decisions.filter(pl.col("flagged").is_null())["item"].n_unique(),
+        "undecided": result.long_table.filter(action="undecided")["item"].n_unique(),
         "flagged_items": ", ".join(flagged),
         "anchors_in_doubt": result.anchors_in_doubt,
     }

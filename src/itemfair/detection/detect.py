@@ -78,7 +78,7 @@ def detect(
         found = compare_bundles(study, outcome.tests, members)
         bundles = bundle_table(study, found, adjust, alpha)
     doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.camps)
-    if doubt and loop != "none":
+    if doubt and fixed is None and not procedure.camps:
         table = _withhold_keep(table, np.zeros(table.height, dtype=bool))
     for camp in procedure.camps:
         table = _withhold_keep(table, camp.tests.not_large)

@@ -51,12 +51,15 @@ def fit_items(
     """
     sample = as_sample(responses, groups, weights, moderators)
     layout = _checked_layout(model, sample, free_items, priors)
-    _require_identified(layout, sample)
+    if fixed is None:
+        _require_identified(layout, sample)
+    else:
+        layout = _with_fixed_scores(layout, fixed := np.asarray(fixed, dtype=float), sample)
     initial = _initial(layout, sample.answers, start)
-    if moderators is not None:
+    if moderators is not None or len(moderated_items):
         layout, initial = _moderate(layout, initial, sample, moderated_items)
     if fixed is not None:
-        layout, initial = _fix(layout, initial, np.asarray(fixed, dtype=float))
+        layout, initial = _fix(layout, initial, fixed)
     # Missing answers can leave a parameter undetermined, which only the information reveals.
     inspect = se or (start is None and bool(sample.answers.min() < 0))
     likelihood = MarginalLikelihood(layout, sample, initial)
@@ -118,7 +121,13 @@ def _positive_start(likelihood: MarginalLikelihood, initial: Floats) -> Floats:
 def _moderate(
     layout: Layout, initial: Floats, sample: Sample, items: Sequence[int] | Ints
 ) -> tuple[Layout, Floats]:
-    layout = replace(layout, n_moderators=sample.moderators.shape[1])
+    means, sds = sample.moderators.mean(axis=0), sample.moderators.std(axis=0)
+    if not means.size or np.abs(means).max() > 1 or sds.max() > 2:
+        raise InputError(
+            "moderators must be given, each with a mean near 0 and an SD of about 1 or less.",
+            "Subtract each one's mean, and divide by its SD.",
+        )
+    layout = replace(layout, n_moderators=len(means))
     plain = np.ones(layout.curve.shape[1], dtype=bool)
     plain[list(items)] = False
     if not plain.any():
@@ -129,6 +138,18 @@ def _moderate(
     fixed = ~layout.free
     fixed[layout.curve[:, plain], layout.moderators] = True
     return replace(layout, fixed=fixed), np.pad(initial, ((0, 0), (0, layout.n_moderators)))
+
+
+def _with_fixed_scores(layout: Layout, values: Floats, sample: Sample) -> Layout:
+    """A score that has a fixed intercept exists, though nobody in this sample may have it."""
+    if values.ndim != 2 or len(values) != layout.curve.shape[1]:
+        raise InputError(f"fixed has the shape {values.shape}.", "Give a row for each item.")
+    n_scores = values.shape[1] - sample.moderators.shape[1] if layout.model in ORDINAL_MODELS else 2
+    known = np.isfinite(values[layout.item_of[: layout.n_curves], :n_scores])
+    known[:, 0] = known[:, 1:].any(axis=1)
+    tallies = np.pad(layout.tallies, ((0, 0), (0, max(n_scores - layout.tallies.shape[1], 0))))
+    tallies[:, : known.shape[1]] += 1e-9 * known
+    return replace(layout, tallies=tallies)
 
 
 def _fix(layout: Layout, initial: Floats, values: Floats) -> tuple[Layout, Floats]:
@@ -212,7 +233,10 @@ def _initial(layout: Layout, answers: Ints, start: Fit | None) -> Floats:
     changed = np.flatnonzero((old.observed[source[: layout.n_curves]] != layout.observed).any(1))
     if len(changed):
         initial[changed] = starting_values(layout, answers)[changed]
-    return np.clip(initial, *layout.limits)
+    # What the earlier fit held fixed, or set free, need not be so here.
+    defaults = np.zeros_like(initial)
+    defaults[: layout.n_curves, SLOPE] = layout.model == "rasch"
+    return np.clip(np.where(layout.exists & ~layout.free, defaults, initial), *layout.limits)
 
 
 def _estimate(likelihood: Likelihood, initial: Floats, se: bool) -> Fit:

@@ -13,7 +13,7 @@ from itemfair.report.text import analysis as words
 from itemfair.report.text.methods import describe_analysis
 from itemfair.report.text.numbers import format_number, format_p
 from itemfair.report.text.phrases import group_names, grouped_notes, with_actions
-from itemfair.results.comparison import BIASED, UNDECIDED, BiasComparison
+from itemfair.results.comparison import BIASED, WITHOUT_VERDICT, BiasComparison
 from itemfair.results.test_level import Estimate
 
 _GUIDE = {
@@ -63,7 +63,7 @@ def analysis_report(result: BiasComparison) -> Report:
 def _entries(result: BiasComparison) -> list[Entry]:
     names, entries = group_names(result.study), []
     for number, row in enumerate(result.table.iter_rows(named=True)):
-        decided = row["verdict"] not in UNDECIDED
+        decided = row["verdict"] not in WITHOUT_VERDICT
         biased = row["verdict"] in BIASED
         figures = row if decided else {}
         entry = Entry(

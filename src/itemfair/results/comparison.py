@@ -21,7 +21,7 @@ from itemfair.stats.pvalues import critical_value
 AXES = ("scale", "focal", "method")
 """What tells the comparisons of a result apart. Each is a column of the long tables."""
 VERDICTS = ("biased", "hidden_bias", "impact", "no_impact", "untestable", "unbalanced")
-BIASED, UNDECIDED = VERDICTS[:2], VERDICTS[-2:]
+BIASED, WITHOUT_VERDICT = VERDICTS[:2], VERDICTS[-2:]
 ACTIONS = ("review", "keep", "undecided")
 NEGLIGIBLE = "a real difference, but of negligible size"
 
@@ -77,6 +77,13 @@ class Comparison:
         return self.table.select("item", "flagged", "p")
 
     @property
+    def negligible(self) -> Mask:
+        """The items whose size is too small for a finding, however significant."""
+        if not (least := self.settings.get("negligible")):
+            return np.zeros(self.table.height, dtype=bool)
+        return self.table.select(pl.col("^(bias_)?rms$")).to_series().to_numpy() < least
+
+    @property
     def is_decided(self) -> bool:
         return self.decisions["flagged"].is_not_null().any()
 
@@ -128,7 +135,7 @@ class BiasComparison(Comparison):
     @property
     def decisions(self) -> pl.DataFrame:
         verdict = pl.col("verdict")
-        flagged = pl.when(~verdict.is_in(UNDECIDED)).then(verdict.is_in(BIASED))
+        flagged = pl.when(~verdict.is_in(WITHOUT_VERDICT)).then(verdict.is_in(BIASED))
         p = pl.when(verdict != "unbalanced").then("bias_p")
         return self.table.select("item", flagged=flagged, p=p)
 

@@ -44,6 +44,11 @@ def omnibus(
         first, p_values = groups[0], [each.decisions["p"] for each in groups]
         level = first.settings["adjust"], first.settings["alpha"]
         simes = simes_table(p_values, first.table["item"], *level)
+        significant = np.array([p.to_numpy() < level[1] for p in p_values])
+        sizeable = (significant & ~np.array([each.negligible for each in groups])).any(axis=0)
+        simes = simes.with_columns(
+            flagged=pl.when("flagged").then(pl.Series(sizeable)).otherwise("flagged")
+        )
         tables.append((first, joint.get(str(first.key["method"]), simes)))
     return stacked(tables, [axis for axis in axes if axis != "focal"])
 

@@ -5,7 +5,7 @@ one ordinal item, because no item model fits such a sum, and impact would pass f
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -26,10 +26,7 @@ _FEWEST_ANCHORS = 2
 
 @dataclass(frozen=True, eq=False)
 class BundleTests:
-    """`items` marks each bundle's testable items. `log_odds` is the mean effect an item.
-
-    `contrasts` give it, to first order, from the fit's flattened gaps.
-    """
+    """`items` marks each bundle's testable items. `log_odds` is the mean effect an item."""
 
     names: tuple[str, ...]
     items: Mask
@@ -41,7 +38,6 @@ class BundleTests:
     margin: Floats
     negligible: Mask
     not_large: Mask
-    contrasts: Floats
     notes: list[str]
 
 
@@ -73,7 +69,6 @@ def compare_bundles(
     assert isinstance(tests, LatentTests)
     items = np.array([np.isin(study.items, names) for names in members.values()]) & tests.modelled
     figures, notes, df = np.full((len(items), 3), np.nan), [], np.inf
-    contrasts = np.zeros((len(items), 2 * tests.modelled.sum()))
     for row, (inside, names) in enumerate(zip(items, members.values(), strict=True)):
         if tests.fit is None or tests.link is None or not inside.any():
             notes.append("none of its items could be tested")
@@ -82,8 +77,12 @@ def compare_bundles(
         if (tests.link.voting & ~chosen).sum() < _FEWEST_ANCHORS:
             notes.append(f"fewer than {_FEWEST_ANCHORS} anchors lie outside it")
             continue
-        total = sum_effects(tests.fit, tests.link.without(tests.fit.gaps, chosen), chosen)
-        figures[row], contrasts[row] = total[:3], total.contrast / total.points_a_logit
+        link = tests.link.without(tests.fit.gaps, chosen)
+        if tests.has_camps:
+            # Leaving a few items out would otherwise hand the majority to the other camp.
+            doubt = tests.link.doubt + (link.value - tests.link.value) ** 2
+            link = replace(link, doubt=np.maximum(link.doubt, doubt))
+        figures[row] = sum_effects(tests.fit, link, chosen)[:3]
         left_out = len(names) - int(inside.sum())
         notes.append(f"{left_out} of its items could not be tested" * bool(left_out))
     effect, se, rate = figures.T
@@ -99,7 +98,6 @@ def compare_bundles(
         margin=margin,
         negligible=np.abs(effect / rate) * items.sum(axis=1) < tests.least_size,
         not_large=(np.abs(effect) + margin) / rate < LARGE_LOGITS,
-        contrasts=contrasts,
         notes=notes,
     )
 

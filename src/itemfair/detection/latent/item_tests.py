@@ -35,6 +35,7 @@ class LatentTests(ItemTests):
 
     modelled: Mask
     least_size: float = 0.0
+    has_camps: bool = False
     fit: LatentFit | None = None
     link: LatentLink | None = None
 

@@ -107,6 +107,7 @@ def _procedure(fit: LatentFit, tester: Tester, eligible: Mask, scheme: str) -> P
         anchors = np.zeros_like(modelled)
         anchors[modelled] = members
         camps.append(Camp(anchors, on_anchors(anchors)))
+    averaged = replace(averaged, has_camps=bool(camps))
     sound = eligible & ~averaged.suspects(tester.alpha)
     return Procedure(
         test=lambda anchors: averaged if scheme == AVERAGED else on_anchors(anchors, link.doubt),

@@ -29,7 +29,7 @@ from itemfair.results.test_level import Estimate, TestLevel
 VERDICT_NAMES = {verdict: verdict.replace("_", " ") for verdict in VERDICTS}
 WITHOUT_BIAS = {
     "dif_explained": "DIF but no bias",
-    "dif_unconfirmed": "DIF that the balanced comparison neither confirms as bias nor rules out",
+    "dif_unconfirmed": "DIF that the balanced comparison neither confirms as bias nor explains",
 }
 SHARED_BIAS = (
     "A bias that all items share cannot be told from impact: bias is measured against the other "

@@ -8,8 +8,8 @@ from itemfair.report.text.phrases import group_names
 from itemfair.results.comparison import Comparison
 
 CAMPS_NOTE = (
-    "Each row takes one camp's items as the fair ones. The other tables weigh both by the evidence "
-    "for them, and keep an item only if both camps rule out a large difference."
+    "Each row takes one camp's items as the fair ones. Elsewhere, that test weighs both camps by "
+    "the evidence for them."
 )
 _MOST_LISTED = 30
 
