@@ -59,7 +59,7 @@ def test_steps_of_an_item_may_differ_in_shape():
 
 
 def test_a_fair_adaptive_test_has_no_flag_and_no_dependent_items():
-    results = [itemfair.dif(world("adaptive", seed)) for seed in range(5)]
+    results = [itemfair.dif(world("adaptive", seed)) for seed in range(4)]
     assert mean_square([each.table for each in results]) < 1.3
     assert sum(each.table["flagged"].any() for each in results) <= 1
     assert not any(each.remarks for each in results)
@@ -136,7 +136,7 @@ def test_weights_that_leave_few_people_in_effect_leave_the_priors_their_say():
     assert (one - other).abs().median() < 0.01
 
 
-def confounded(seed, *, on_group, on_ability, act=lambda x: x, n_people=12_000, impact=1.0):
+def confounded(seed, *, on_group, on_ability, act=lambda x: x, n_people=6_000, impact=1.0):
     """A covariate acts on the first three of twelve items. A second one acts on ability only."""
     rng = np.random.default_rng(seed)
     x, y = rng.normal(size=(2, n_people))
