@@ -157,10 +157,14 @@ def test_camps_give_no_hidden_bias_under_a_noise_covariate_and_no_verdict_on_a_b
         assert result.bundles["action"].to_list() != ["review"] * 2
 
 
-def test_nothing_is_kept_while_most_items_show_dif():
-    result = itemfair.dif(reload(with_gaps(np.array([0, 0, 0, -2, -1.3, 1.3, 2, 2.6]), 4_000, 1)))
+@pytest.mark.parametrize("verb", [itemfair.dif, itemfair.analyze])
+def test_nothing_is_kept_while_most_items_show_dif(verb):
+    gaps = np.array([0, 0, 0, 0, -2, -1.3, 1.3, 2, 2.6])
+    result = verb(reload(with_gaps(gaps, 8_000, 1)), bundles={"first": "Q1"})
     assert result.anchors_in_doubt
     assert "keep" not in result.table["action"]
+    assert result.bundles["action"].to_list() == ["undecided"]
+    assert abs(result.bundles["effect" if verb is itemfair.dif else "bias_effect"][0]) < 0.03
 
 
 def test_the_omnibus_test_passes_over_what_is_negligible_in_every_group():

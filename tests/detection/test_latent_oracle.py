@@ -18,7 +18,7 @@ def beside_mirt():
     """Our estimates and errors, and mirt's on the same scale: parts x items, then mean and SD."""
     answers = np.array([[int(cell) for cell in item] for item in MIRT["answers"]]).T
     study = study_of(answers, np.array([cell == "1" for cell in MIRT["focal"]]))
-    result, tests = detect(study, "latent", {"anchors": study.items[4:]})
+    result, tests, _ = detect(study, "latent", {"anchors": study.items[4:]})
     curves, groups = tests.fit.curves, result.groups
     unit = 1 / groups["sd"][0]
     centres = (curves.centres[:4] - curves.means[0] + tests.link.value[0] / 2) / curves.unit * unit

@@ -6,7 +6,9 @@ from numpy.testing import assert_allclose
 from scipy.special import ndtr
 
 from itemfair.detection.latent.camps import find_camps
+from itemfair.detection.latent.item_tests import UNIFORM_SHARE
 from itemfair.detection.latent.link import Gaps, averaged_link, link_on_anchors
+from itemfair.stats.pvalues import critical_value
 
 
 def draw_gaps(departures, sd, seed, *, shared=0.0):
@@ -38,7 +40,7 @@ def test_fair_items_have_standard_normal_statistics(shared):
 
 def test_two_fifths_of_the_items_biased_one_way_leave_level_and_power():
     biased = np.arange(25) < 10
-    flagged = np.abs(z_of(-0.6 * biased, 0.27, 200)) > 1.96
+    flagged = np.abs(z_of(-0.6 * biased, 0.27, 200)) > critical_value(UNIFORM_SHARE * 0.05)
     assert flagged[:, ~biased].mean() < 0.07
     assert flagged[:, biased].mean() > 0.5
 
@@ -47,6 +49,11 @@ def test_the_majority_is_fair_however_tight_the_other_camp():
     biased = np.arange(11) < 5
     flagged = np.abs(z_of(0.5 * biased, 0.03, 20)) > 3
     assert (flagged == biased).mean() > 0.98
+
+
+def test_a_few_small_departures_beside_a_camp_do_not_pull_the_link():
+    departures = np.repeat([-0.8, 0.15, 0], [10, 3, 17])
+    assert abs(z_of(departures, 0.025, 40)[:, 13:].mean()) < 0.15
 
 
 def test_where_every_item_differs_the_error_of_the_link_says_so():

@@ -155,6 +155,14 @@ def test_constraints_that_make_no_model_are_refused(options, message):
         fit_items(draw(100, [3] * 4), model="graded", **options)
 
 
+def test_fixed_values_do_not_excuse_a_model_that_the_data_cannot_determine():
+    answers, fixed = draw(300, [2] * 2), np.full((2, 2), np.nan)
+    with pytest.raises(InputError, match="at least 3 items"):
+        fit_items(answers, fixed=fixed, se=False)
+    fixed[0, 0] = 1
+    assert not fit_items(answers, fixed=fixed, se=False).converged
+
+
 def test_a_fixed_item_counts_though_the_sample_lacks_some_of_its_scores():
     answers = draw(400, [3] * 5)
     fixed = fit_items(answers, model="graded").parameters()

@@ -44,7 +44,7 @@ def test_latent_curves_and_observed_means_follow_the_true_curves():
 
 
 def test_latent_bands_part_where_the_uniform_test_says_so():
-    result, tests = detect(study_of(frame_of(2_000, 20, biased=8, bias=0.4)), "latent", {})
+    result, tests, _ = detect(study_of(frame_of(2_000, 20, biased=8, bias=0.4)), "latent", {})
     profiles = result.figures.profiles
     low, high = profiles.bands
     room = np.maximum(low[:, 0] - high[:, 1], low[:, 1] - high[:, 0])

@@ -18,6 +18,7 @@ from itemfair.detection.latent import wald
 from itemfair.detection.latent.bundles import BundleTests, compare_bundles
 from itemfair.detection.latent.item_tests import UNIFORM_SHARE, LatentTests
 from itemfair.detection.latent.sample import screen_items
+from itemfair.detection.method import cleared_by
 from itemfair.detection.sizes import DELTA_PER_LOGIT, ets_sizes
 from itemfair.matching.design import Matching
 from itemfair.messages import Notice
@@ -48,7 +49,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         "adjust": request.adjust,
     }
     options["negligible"] = request.negligible
-    plain, dif = detect(study, "latent", options)
+    plain, dif, _ = detect(study, "latent", options)
     assert isinstance(dif, LatentTests)
 
     sampling = sampling_weights(study.design, study.n_people)
@@ -70,7 +71,7 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
 
     design = wald.Balanced(weights, indices, dif)
     method = replace(wald.METHOD, prepare=partial(wald.prepare, balanced=design))
-    tested, bias = detect(study, "latent", options, method)
+    tested, bias, trusted = detect(study, "latent", options, method)
     assert isinstance(bias, LatentTests)
 
     def test_level(biased: Mask) -> TestLevel:
@@ -79,9 +80,10 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     anchors, bundles = np.isin(study.items, tested.anchors), None
     change_p = partial(latent_change_p, dif, bias, anchors)
     if request.bundles is not None:
-        before, after = (compare_bundles(study, t, request.bundles) for t in (dif, bias))
+        before = compare_bundles(study, dif, request.bundles)
+        after = compare_bundles(study, bias, request.bundles, trusted)
         bundles = _of_bundles(before, after, change_p(after.items), raw, balanced)
-    kept = (tested.table["action"] == "keep").to_numpy()
+    kept = cleared_by(trusted, len(anchors))
     items = _of_items(
         study,
         dif,

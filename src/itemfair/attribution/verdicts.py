@@ -11,14 +11,14 @@ from itemfair.attribution.sensitivity import e_values
 from itemfair.data.names import listing
 from itemfair.data.study import Study
 from itemfair.messages import Notice, info, sentences
-from itemfair.results.comparison import BIASED, NEGLIGIBLE, VERDICTS, actions, untestable
+from itemfair.results.comparison import BIASED, TOO_SMALL, VERDICTS, actions, untestable
 from itemfair.stats.pvalues import adjust_p
 
 _CONTRASTS = {
     "dif_explained": "DIF, but no bias once the groups are balanced",
     "dif_unconfirmed": "DIF that the balanced comparison neither confirms as bias nor explains",
     "dif_nearly_shown": "biased without a flag for plain DIF, but balancing made no real change",
-    "negligible": NEGLIGIBLE,
+    "negligible": TOO_SMALL,
 }
 """How an item's DIF and its bias can disagree, by the code of the notice."""
 

@@ -13,13 +13,21 @@ from itemfair.data.checks.features import require
 from itemfair.data.names import counted, listing, select
 from itemfair.data.study import Study
 from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles
-from itemfair.detection.method import SHARED_OPTIONS, Camp, ItemTests, Method, Options, Procedure
+from itemfair.detection.method import (
+    SHARED_OPTIONS,
+    Camp,
+    ItemTests,
+    Method,
+    Options,
+    Procedure,
+    cleared_by,
+)
 from itemfair.detection.methods import METHODS, find_method
 from itemfair.detection.profiles import item_figures
 from itemfair.detection.purification import Purification, default_min_anchors, purify
 from itemfair.errors import InputError, check_count, choose, wrong_value
 from itemfair.messages import Notice, info, opt, warning
-from itemfair.results.comparison import NEGLIGIBLE, DifComparison, actions, untestable
+from itemfair.results.comparison import TOO_SMALL, DifComparison, actions, untestable
 from itemfair.results.study import StudySummary
 from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p
 from itemfair.stats.survey import allow_for_few_clusters
@@ -29,10 +37,15 @@ _FAILED = "the test failed"
 
 
 class Detection(NamedTuple):
-    """A comparison, and the deciding round of `tests`, which later steps build on."""
+    """A comparison, and the deciding round of `tests`, which later steps build on.
+
+    To be kept, an item or bundle must be cleared by all the `trusted` tests: those on each set of
+    anchors that may be the fair one. Where no such set is known there are none.
+    """
 
     comparison: DifComparison
     tests: ItemTests
+    trusted: tuple[ItemTests, ...]
 
 
 @one_thread()
@@ -63,7 +76,11 @@ def detect(
         usable=procedure.usable,
         restless=procedure.restless,
     )
-    table = _table(study, method, outcome, adjust, alpha)
+    tests, camps = outcome.tests, procedure.camps
+    flagged = tests.tested & tests.suspects(alpha, adjust_p(tests.p, adjust))
+    doubt = _doubt(study.items, outcome, flagged, fixed is not None, camps)
+    is_unfounded = doubt and fixed is None and not camps
+    trusted = () if is_unfounded else (tests, *(camp.tests for camp in camps))
     settings = {"method": name, "purify": scheme, "adjust": adjust, "alpha": alpha}
     if fixed is not None:
         settings["anchors"] = _names(study.items, fixed)
@@ -75,24 +92,19 @@ def detect(
     bundles = None
     if given.get("bundles") is not None:
         members = settings["bundles"] = bundle_members(study, options.bundles)
-        found = compare_bundles(study, outcome.tests, members)
+        found = compare_bundles(study, tests, members, trusted)
         bundles = bundle_table(study, found, adjust, alpha)
-    doubt = _doubt(study.items, outcome, table, fixed is not None, procedure.camps)
-    if doubt and fixed is None and not procedure.camps:
-        table = _withhold_keep(table, np.zeros(table.height, dtype=bool))
-    for camp in procedure.camps:
-        table = _withhold_keep(table, camp.tests.not_large)
-    tests, ending = outcome.tests, describe_purification(study.items, outcome)
+    ending = describe_purification(study.items, outcome)
     reasons = zip(study.items, tests.notes, tests.tested, strict=True)
     comparison = DifComparison(
         study=StudySummary.of(study),
         method=method,
         settings={**settings, **procedure.settings},
-        table=table,
+        table=_table(study, method, outcome, cleared_by(trusted, len(flagged)), adjust, alpha),
         history=history_table(study.items, outcome),
         bundles=bundles,
         groups=tests.groups,
-        camps=_camps_table(study, procedure.camps, adjust, alpha),
+        camps=_camps_table(study, camps, adjust, alpha),
         anchors=_names(study.items, outcome.anchors),
         unstable=_names(study.items, outcome.unstable),
         anchors_in_doubt=bool(doubt),
@@ -100,7 +112,7 @@ def detect(
         notices=untestable({item: note or _FAILED for item, note, tested in reasons if not tested}),
         make_figures=partial(item_figures, study, tests.curves, tests.for_figures()),
     )
-    return Detection(comparison, tests)
+    return Detection(comparison, tests, trusted)
 
 
 def history_table(items: Sequence[str], outcome: Purification[Any]) -> pl.DataFrame:
@@ -145,7 +157,7 @@ def describe_purification(items: Sequence[str], outcome: Purification[Any]) -> l
 def _doubt(
     items: Sequence[str],
     outcome: Purification[Any],
-    table: pl.DataFrame,
+    flagged: Mask,
     fixed: bool,
     camps: Sequence[Camp],
 ) -> list[Notice]:
@@ -157,7 +169,7 @@ def _doubt(
             f"({'; and '.join(listing(each, 12) for each in members)})"
         )
     elif fixed:
-        suspects = tuple(table.filter("flagged", "anchor")["item"])
+        suspects = _names(items, flagged & outcome.anchors)
         reason = f"{listing(suspects)} showed DIF against the other anchors" * bool(suspects)
     elif suspects:
         need = "a score reliable enough to match on" * outcome.strengthened
@@ -172,12 +184,6 @@ def _doubt(
     advice = f"Choose anchors from the items' content with {opt('anchors=')}."
     text = f"The anchors are in doubt: {reason}. {advice}"
     return [warning("anchors_in_doubt", text, suspects, camps=members)] * bool(reason)
-
-
-def _withhold_keep(table: pl.DataFrame, cleared: Mask | None) -> pl.DataFrame:
-    """An interval clears an item only as far as the anchors behind it can be trusted."""
-    stands = (pl.col("action") != "keep") | pl.Series(cleared)
-    return table.with_columns(action=pl.when(stands).then("action").otherwise(pl.lit("undecided")))
 
 
 def _camps_table(
@@ -197,16 +203,20 @@ def _camps_table(
 
 
 def _table(
-    study: Study, method: Method, outcome: Purification[ItemTests], adjust: str, alpha: float
+    study: Study,
+    method: Method,
+    outcome: Purification[ItemTests],
+    cleared: Mask,
+    adjust: str,
+    alpha: float,
 ) -> pl.DataFrame:
     tests = outcome.tests
     tested, p_adjusted = tests.tested, adjust_p(tests.p, adjust)
     flagged, favours = tests.suspects(alpha, p_adjusted), _favours(study, tests)
-    not_large = np.zeros_like(tested) if tests.not_large is None else tests.not_large
     remarks = {
         "favours neither group throughout": flagged
         & np.array([label is None for label in favours]),
-        NEGLIGIBLE: (p_adjusted < alpha) & ~flagged & (tests.negligible is not None),
+        TOO_SMALL: (p_adjusted < alpha) & ~flagged & (tests.negligible is not None),
         "unstable in purification": outcome.unstable,
     }
     notes = [
@@ -217,7 +227,7 @@ def _table(
     ]
     columns = {
         "item": study.items,
-        "action": actions(flagged & tested, not_large & tested),
+        "action": actions(flagged & tested, cleared & tested),
         "n_reference": tests.people[:, 0].astype(np.int64),
         "n_focal": tests.people[:, 1].astype(np.int64),
         "statistic": np.where(tested, tests.statistic, np.nan),

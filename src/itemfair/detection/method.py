@@ -77,6 +77,12 @@ class ItemTests(Evidence):
         return self
 
 
+def cleared_by(trusted: Sequence[Any], n: int) -> Mask:
+    """Which of `n` items or bundles are `not_large` in all these tests; without a test, none."""
+    masks = [each.not_large for each in trusted if each.not_large is not None]
+    return np.all(masks, axis=0) if masks else np.zeros(n, dtype=bool)
+
+
 class Camp(NamedTuple):
     """Items that agree with each other, and the tests with them as the anchors."""
 

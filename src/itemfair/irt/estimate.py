@@ -51,17 +51,18 @@ def fit_items(
     """
     sample = as_sample(responses, groups, weights, moderators)
     layout = _checked_layout(model, sample, free_items, priors)
-    if fixed is None:
-        _require_identified(layout, sample)
-    else:
+    if fixed is not None:
         layout = _with_fixed_scores(layout, fixed := np.asarray(fixed, dtype=float), sample)
+    if fixed is None or np.isnan(fixed).all():
+        _require_identified(layout, sample)
     initial = _initial(layout, sample.answers, start)
     if moderators is not None or len(moderated_items):
         layout, initial = _moderate(layout, initial, sample, moderated_items)
     if fixed is not None:
         layout, initial = _fix(layout, initial, fixed)
-    # Missing answers can leave a parameter undetermined, which only the information reveals.
-    inspect = se or (start is None and bool(sample.answers.min() < 0))
+    # Missing answers or too few fixed values can leave a parameter undetermined, which only the
+    # information reveals.
+    inspect = se or (start is None and (fixed is not None or bool(sample.answers.min() < 0)))
     likelihood = MarginalLikelihood(layout, sample, initial)
     fit = _estimate(likelihood, initial, inspect)
     is_fresh = start is None or not start.converged

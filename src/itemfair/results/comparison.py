@@ -23,7 +23,7 @@ AXES = ("scale", "focal", "method")
 VERDICTS = ("biased", "hidden_bias", "impact", "no_impact", "untestable", "unbalanced")
 BIASED, WITHOUT_VERDICT = VERDICTS[:2], VERDICTS[-2:]
 ACTIONS = ("review", "keep", "undecided")
-NEGLIGIBLE = "a real difference, but of negligible size"
+TOO_SMALL = "a real difference, but of negligible size"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ Small effects that point one way can add up to a clear one. The sum of the items
 one ordinal item, because no item model fits such a sum, and impact would pass for DIF.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from itemfair.data.names import Bundles, entries, select, tidy
 from itemfair.data.study import Study
 from itemfair.detection.latent.item_tests import LatentTests
 from itemfair.detection.latent.sums import sum_effects
-from itemfair.detection.method import ItemTests
+from itemfair.detection.method import ItemTests, cleared_by
 from itemfair.detection.sizes import LARGE_LOGITS
 from itemfair.errors import InputError, opt
 from itemfair.results.comparison import actions
@@ -63,8 +63,18 @@ def bundle_members(study: Study, bundles: Bundles) -> dict[str, list[str]]:
 
 
 def compare_bundles(
-    study: Study, tests: ItemTests, members: Mapping[str, list[str]]
+    study: Study,
+    tests: ItemTests,
+    members: Mapping[str, list[str]],
+    trusted: Sequence[ItemTests] = (),
 ) -> BundleTests:
+    """A bundle is `not_large` only if all the `trusted` tests find it so."""
+    found = _on_one_link(study, tests, members)
+    rivals = [found if each is tests else _on_one_link(study, each, members) for each in trusted]
+    return replace(found, not_large=cleared_by(rivals, len(members)))
+
+
+def _on_one_link(study: Study, tests: ItemTests, members: Mapping[str, list[str]]) -> BundleTests:
     """A bundle's size is its summed effect in logits: small effects count if they add up."""
     assert isinstance(tests, LatentTests)
     items = np.array([np.isin(study.items, names) for names in members.values()]) & tests.modelled

@@ -1,6 +1,7 @@
 """Fit the latent test's model, and find the sampling covariance of the items' gaps."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -70,21 +71,11 @@ def fit_latent(
     at the link of a straight one. What is left of the link is then small enough to be linear.
     The straight fit also shows which items are dependent; bent curves would hide that.
     """
-    pilot, n_searches = pilot_people(sample), _MOST_SEARCHES * (dependence is None)
-    while True:
-        sample = replace(sample, subtests=dependence.subtests if dependence else None)
-        layout, likelihood, point = _straight_fit(sample, pilot)
-        curves, known = ItemCurves(point, sample, points), dependence
-        if known is not None and not n_searches:
-            break
-        # Items that have taken the trait over hide some of their pairs until others are parted.
-        dependence, n_searches = (
-            find_dependence(likelihood, point, curves, voting, known),
-            n_searches - 1,
-        )
-        if (dependence.pairs == (known is not None and known.pairs)).all():
-            break
-    assert dependence is not None
+    pilot = pilot_people(sample)
+    first = _straight_fit(sample, points, pilot, dependence)
+    if dependence is None:
+        first, dependence = _part_dependent_items(first, points, pilot, voting)
+    sample, layout, likelihood, point, curves = first
 
     gaps = _rough_gaps(likelihood, point, curves)
     if anchors is None:
@@ -108,14 +99,40 @@ def fit_latent(
     return None
 
 
-def _straight_fit(sample: Sample, pilot: Ints | None) -> tuple[Layout, MarginalLikelihood, Point]:
+class _StraightFit(NamedTuple):
     """The table for the last fit, and the top of its likelihood while the curves are straight."""
+
+    sample: Sample
+    layout: Layout
+    likelihood: MarginalLikelihood
+    point: Point
+    curves: ItemCurves
+
+
+def _straight_fit(
+    sample: Sample, points: Points, pilot: Ints | None, dependence: Dependence | None
+) -> _StraightFit:
+    sample = replace(sample, subtests=dependence.subtests if dependence else None)
     layout, start = fair_model(sample)
     likelihood = MarginalLikelihood(layout, sample if pilot is None else sample.take(pilot), start)
     start = _maximise(likelihood, start, _ROUGH).point.parameters
     layout = open_model(layout, start)
     likelihood = likelihood.under(straight(layout))
-    return layout, likelihood, _maximise(likelihood, start, _ROUGH).point
+    point = _maximise(likelihood, start, _ROUGH).point
+    return _StraightFit(sample, layout, likelihood, point, ItemCurves(point, sample, points))
+
+
+def _part_dependent_items(
+    fit: _StraightFit, points: Points, pilot: Ints | None, voting: Mask
+) -> tuple[_StraightFit, Dependence]:
+    """Items that have taken the trait over hide some of their pairs until others are parted."""
+    known = None
+    for _ in range(_MOST_SEARCHES):
+        found = find_dependence(fit.likelihood, fit.point, fit.curves, voting, known)
+        if (found.pairs == (known is not None and known.pairs)).all():
+            break
+        fit, known = _straight_fit(fit.sample, points, pilot, found), found
+    return fit, found
 
 
 def _maximise(likelihood: MarginalLikelihood, start: Floats, tolerance: float) -> Maximum:

@@ -23,7 +23,9 @@ SCATTERS = np.array([[0, 0.35], [0, 0.8], [-0.6, 0.35], [0.6, 0.35]])
 """Means and SDs in logits."""
 CAMPS = np.array([[mean / 4, 0.125] for mean in range(-4, 5) if mean])
 """Means and SDs in units of the item's slope."""
-ODDS_POWER = 3
+STRAY_SHARE = 0.02
+"""Of the other items, so many follow the first scatter whatever the rest do."""
+ODDS_POWER = 4
 _LEAST_DENSITY = 1e-6
 """However far out an item lies, it has no more say than this."""
 _MOST_LINKS = 4_000
@@ -83,10 +85,8 @@ def link_posterior(gaps: Floats, slopes: Floats, variances: Floats, voting: Mask
         0, 1
     )
     narrow, wide = NARROW_SDS[:, None] ** 2 + variances, sds**2 + variances
-    near, far = (
-        _normal(residuals, narrow),
-        _normal(residuals - means[:, None], wide) + _LEAST_DENSITY,
-    )
+    near, far = _normal(residuals, narrow), _normal(residuals - means[:, None], wide)
+    far = (1 - STRAY_SHARE) * far + STRAY_SHARE * far[0] + _LEAST_DENSITY
     logs, n_far, spread = _likelihoods(near, far, SHARES)
     # The chance that the far items are a minority. Without that, either camp could be the fair one.
     logs += log_ndtr((len(units) / 2 - n_far) / np.sqrt(spread + 0.05))
