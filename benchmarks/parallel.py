@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 SPEC = """
-format = 1
+format = 2
 replications = {replications}
 
 [design]

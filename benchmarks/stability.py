@@ -104,7 +104,7 @@ def main(folder, drops=40, bootstraps=200, *names):
         before = np.array([flags(whole), flags(analysis(frame, load, anchors=anchors))])
         after = repeat(partial(without_a_twentieth, frame, load, anchors), int(drops))
         changed = ((after != 0) != (before != 0)).mean(axis=0)
-        changes.append(changed[0])
+        changes.append(changed)
         estimates = repeat(partial(bootstrap, frame, load), int(bootstraps))
         errors = np.append(whole.table["bias_se"], whole.test_level.bias.se)
         ratios = np.nanstd(estimates, axis=0, ddof=1) / errors
@@ -116,7 +116,8 @@ def main(folder, drops=40, bootstraps=200, *names):
             f"{np.median(ratios[:-1]):.2f} | {np.isnan(estimates[:, -1]).sum()} | {hidden:.0%}",
             flush=True,
         )
-    print(f"Pooled over all items, {np.concatenate(changes).mean():.1%} of the flags change.")
+    default, frozen = np.hstack(changes).mean(axis=1)
+    print(f"Pooled over all items, {default:.1%} of the flags change, and frozen {frozen:.1%}.")
 
 
 if __name__ == "__main__":

@@ -94,6 +94,24 @@ def concerning(option: str, value: object) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def reaching(path: object) -> Iterator[None]:
+    """Even asking whether a file exists fails in a folder that cannot be entered."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot open {path}: {error.strerror or error}.",
+            "Check its name and who may open it, or choose another.",
+        ) from error
+
+
+def or_as_is(*columns: str) -> str:
+    """The end of a remedy, for a check that sound data may fail."""
+    subject = "it is meant as it is" if len(columns) == 1 else "they are meant as they are"
+    return f"If {subject}, say {opt('as_is', ','.join(columns))}."
+
+
 def wrong_value(option: str, value: object, remedy: str) -> InputError:
     return InputError(f"{opt(option)} is {value!r}.", remedy, value)
 

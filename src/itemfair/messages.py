@@ -6,6 +6,7 @@ depend on the text: a notice is known by its code, and an error by its option.
 """
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
@@ -104,6 +105,12 @@ def warning(code: str, text: str, items: Iterable[str] = (), **values: Any) -> N
 
 def sentences(notices: Iterable[Notice], spell: Spelling = in_python) -> tuple[str, ...]:
     return tuple(worded(notice.parts, spell) for notice in notices)
+
+
+def for_output(text: str) -> str:
+    """Text that `print` cannot fail on: what a Windows pipe lacks is written as \\u3042."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _plain(value: Any) -> Any:

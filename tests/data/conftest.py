@@ -1,5 +1,8 @@
+import re
+
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
 
 import itemfair
@@ -48,6 +51,35 @@ def refused(load):
         with pytest.raises(itemfair.InputError) as caught:
             load(source, **options)
         assert [word for word in words if word not in str(caught.value)] == [], caught.value
+
+    return call
+
+
+@pytest.fixture
+def doubted(load, refused):
+    """Assert a refusal that holds all of `words`, and that the way on which it names works."""
+
+    def call(source, *words, **options):
+        refused(source, *words, "as_is=", **options)
+        with pytest.raises(itemfair.InputError) as caught:
+            load(source, **options)
+        (columns,) = re.findall("as_is='(.*?)'", caught.value.remedy)
+        assert load(source, **options, as_is=columns).n_people
+
+    return call
+
+
+@pytest.fixture
+def spss(tmp_path):
+    """Write a frame as an SPSS file, with `labels` on every item that has none `apart`."""
+
+    def call(frame, labels=None, **apart):
+        items = [name for name in frame.columns if name.startswith("Q") and labels]
+        path = tmp_path / "a.sav"
+        pyreadstat.write_sav(
+            frame, path, variable_value_labels=dict.fromkeys(items, labels) | apart
+        )
+        return path
 
     return call
 

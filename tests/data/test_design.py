@@ -79,7 +79,7 @@ def test_faults_of_a_design(survey, frame, refused, put):
     refused(frame, "W_FSTR1", replicates="pisa")
     refused(survey, "weights=", replicates="brr*", replicate_method="brr")
     refused(survey, "replicate_method=", replicates="brr*", **weighted)
-    refused(survey, "0.50", "fay=", replicates="W_FSTR*", replicate_method="brr", **weighted)
+    refused(survey, "fay=0.5", replicates="W_FSTR*", replicate_method="brr", **weighted)
     refused(survey, "not replicates of it", replicates="pisa", weights="age")
     refused(survey, "fay=1", replicates="brr*", fay=1, **weighted)
 

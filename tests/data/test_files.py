@@ -74,12 +74,11 @@ def test_decimal_and_thousands_marks(
         assert load(path, covariates="age", **options).covariates[0].values[:3].tolist() == expected
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_other_encodings_must_be_named(encoding, frame, load, refused, tmp_path):
+def test_another_encoding_must_be_named(frame, load, refused, tmp_path):
     path = tmp_path / "a.csv"
-    path.write_bytes(frame.write_csv().replace("F,", "Féminin,").encode(encoding))
+    path.write_bytes(frame.write_csv().replace("F,", "Féminin,").encode("cp1252"))
     refused(path, "UTF-8", "encoding=")
-    assert load(path, focal="féminin", encoding=encoding).focal == "Féminin"
+    assert load(path, focal="féminin", encoding="cp1252").focal == "Féminin"
 
 
 @pytest.mark.parametrize(

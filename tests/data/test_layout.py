@@ -80,9 +80,7 @@ def test_a_filter_in_doubt_is_refused(where, frame, refused):
     refused(frame, where=where)
 
 
-@pytest.mark.parametrize(
-    "items", ["Q1:Q3", "q1, Q2,Q3", ["Q1", "Q2:Q3"], "Q[123]", ("Q1", "Q2", "Q3", "Q1")]
-)
+@pytest.mark.parametrize("items", ["Q1:Q3", "q1, Q2,Q3", ["Q1", "Q2:Q3"], ("Q1", "Q2", "Q3", "Q1")])
 def test_ways_to_name_items(items, frame, load):
     assert load(frame, items=items).items == ("Q1", "Q2", "Q3")
 

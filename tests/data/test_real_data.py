@@ -47,6 +47,32 @@ CALLS = {
             "cluster": "SDMVPSU",
         },
     ),
+    "fims.csv": ((6371, 14), {"items": "M1*", "group": "country", "focal": 2, "covariates": "SEX"}),
+    "pirls2011.csv": (
+        (3480, 35),
+        {
+            "items": "R31*",
+            "group": "country",
+            "reference": "AUT",
+            "focal": "DEU,FRA,NLD",
+            "omitted": 9,
+            "weights": "studwgt",
+        },
+    ),
+    "bfi.csv": (
+        (2800, 25),
+        {
+            "items": "A1:O5",
+            "reverse": "A1,C4,C5,E1,E2,O2,O5,N1:N5",
+            "group": "gender",
+            "focal": 2,
+            "covariates": "age,education",
+        },
+    ),
+    "spisa.csv": (
+        (1075, 45),
+        {"items": "q*", "group": "gender", "focal": "female", "covariates": "age,elite,spon"},
+    ),
     "timss2023_nzl_g8_scored.csv": (
         (3885, 201),
         {

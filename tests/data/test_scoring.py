@@ -71,7 +71,7 @@ def test_both_groups_share_one_category_map(load):
 def test_blanks_are_not_wrong_and_drop_nobody_with_an_answer(load):
     study = load(answers(Q1=[1, None, 0, 1, None], Q2=[0, 1, 1, 0, None]))
     assert study.responses.tolist() == [[1, 0], [-1, 1], [0, 1], [1, 0]]
-    assert "Left out 1 person with no score on any item." in study.check
+    assert "Left out 1 person who answered no item, as absent." in study.check
     assert "not counted as wrong" in repr(study)
 
 

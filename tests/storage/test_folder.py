@@ -1,13 +1,15 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
+import itemfair
 from itemfair import InputError
 from itemfair.storage.files import csv_writer, results_writer
-from itemfair.storage.folder import MANIFEST, write_folder
+from itemfair.storage.folder import MANIFEST, check_folder, write_folder
 
 
 def texts(**contents):
@@ -69,7 +71,7 @@ def test_a_failed_writer_changes_nothing(tmp_path, failure, raised):
     assert not (tmp_path / "new").exists()
 
 
-@pytest.mark.parametrize("failing_move", range(6))
+@pytest.mark.parametrize("failing_move", range(5))
 def test_a_file_that_cannot_be_moved_restores_the_earlier_result(
     tmp_path, monkeypatch, failing_move
 ):
@@ -116,3 +118,87 @@ def test_results_are_strict_json(tmp_path):
     results_writer("dif", {"alpha": 0.05}, content)(tmp_path / "results.json")
     saved = json.loads((tmp_path / "results.json").read_text(), parse_constant=pytest.fail)
     assert (saved["table"], saved["n"]) == ([{"x": None}, {"x": "-inf"}], 3)
+
+
+@pytest.mark.parametrize("name", ["review.xlsx", "new"])
+def test_a_file_saved_while_the_run_writes_is_not_overwritten(tmp_path, name):
+    def write_while_the_panel_saves(path):
+        path.write_text("2")
+        (tmp_path / name).write_text("the panel's notes")
+
+    before = contents(write_folder(tmp_path, texts(**{"a": "1", "review.xlsx": "1"})))
+    with pytest.raises(InputError, match=name):
+        write_folder(
+            tmp_path, texts(**{"review.xlsx": "2", "new": "2"}) | {"a": write_while_the_panel_saves}
+        )
+    assert contents(tmp_path) == before | {name: b"the panel's notes"}
+
+
+def test_a_file_saved_just_before_it_is_moved_is_put_back(tmp_path, monkeypatch):
+    write_folder(tmp_path, texts(a="1"))
+    replace = Path.replace
+
+    def edited_first(source, destination):
+        if source == tmp_path / "a":
+            source.write_text("the panel's notes")
+        return replace(source, destination)
+
+    monkeypatch.setattr(Path, "replace", edited_first)
+    with pytest.raises(InputError, match="edited"):
+        write_folder(tmp_path, texts(a="2"))
+    assert (tmp_path / "a").read_text() == "the panel's notes"
+
+
+def test_no_kill_leaves_a_folder_that_looks_whole_and_the_next_run_clears_up(tmp_path, monkeypatch):
+    names = ["results.json", "items.csv", "matching.csv", "1-a-results.json", "plot.svg"]
+    folder, replace, kills = tmp_path / "out", Path.replace, []
+    write_folder(folder, texts(**dict.fromkeys(names, "1")))
+
+    def as_if_killed(source, destination):
+        kills.append(shutil.copytree(folder, tmp_path / str(len(kills))))
+        return replace(source, destination)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_if_killed)
+        write_folder(folder, texts(**dict.fromkeys(names, "2")))
+    assert len(kills) == 11
+    for killed in kills:
+        found = {path.name: path.read_text() for path in killed.glob("[!.]*")}
+        assert len(set(found.values())) <= 1
+        assert "results.json" not in found or len(found) == len(names)
+        assert list(killed.glob(".itemfair-*"))
+        write_folder(killed, texts(**dict.fromkeys(names, "3")))
+        assert sorted(contents(killed)) == sorted([MANIFEST, *names])
+
+
+def test_a_living_runs_folder_is_plain_and_is_not_cleared(tmp_path):
+    def write(path):
+        check_folder(tmp_path, [])
+        (tmp_path / "plain").mkdir()
+        assert path.parents[1].stat().st_mode == (tmp_path / "plain").stat().st_mode
+        path.write_text("1")
+
+    assert (write_folder(tmp_path, {"a": write}) / "a").read_text() == "1"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda closed: write_folder(closed / "out", texts(a="1")),
+        lambda closed: itemfair.read(closed / "results.json"),
+        lambda closed: itemfair.load(closed / "a.csv", items="Q*", group="g"),
+        lambda closed: itemfair.validate(cells="822-null", checkpoint=closed / "out"),
+    ],
+)
+def test_a_folder_that_cannot_be_entered_is_named(call, tmp_path, monkeypatch):
+    # Permissions do not bind an administrator, who may be the one that runs the tests.
+    closed, stat = tmp_path / "closed", Path.stat
+
+    def denied(path, **options):
+        if closed in path.parents:
+            raise PermissionError(13, "Permission denied", str(path))
+        return stat(path, **options)
+
+    monkeypatch.setattr(Path, "stat", denied)
+    with pytest.raises(InputError, match=r"closed.*Permission denied"):
+        call(closed)

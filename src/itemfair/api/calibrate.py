@@ -69,6 +69,7 @@ class Calibration(Result):
     rows: Ints
     in_score: Mask
     weighted: bool
+    points: Floats
 
     @property
     def model(self) -> str:
@@ -171,10 +172,11 @@ class Calibration(Result):
             chances = fit.probabilities(grid, group)
             for j in np.flatnonzero(fit.usable(group)):
                 if self.items[j] in curves:
-                    expected = np.arange(chances.shape[1]) @ chances[j]
+                    expected = self.points[j, : chances.shape[1]] @ chances[j]
                     curves[self.items[j]][self._curves[own[j]][1]] = expected
-        tops = np.maximum(self.responses.max(axis=0), 1).tolist()
-        return plot_item_curves(grid, curves, dict(zip(self.items, tops, strict=True)), ax)
+        tops = np.maximum(self.responses.max(axis=0), 1)
+        ranges = {item: self.points[j, [0, tops[j]]] for j, item in enumerate(self.items)}
+        return plot_item_curves(grid, curves, ranges, ax)
 
     def blocks(self, spell: Spelling) -> list[Block]:
         table = self.table.select(pl.exclude("^slope.*$", "^intercept.*$", r"^b_\d+.*$"))
@@ -284,9 +286,10 @@ def calibrate(
     if study is None:
         items, scores, lowest = read_scores(responses)
         rows, in_score = np.arange(len(scores)), np.ones(len(items), dtype=bool)
+        points = np.tile(lowest + np.arange(max(scores.max(), 1) + 1.0), (len(items), 1))
     else:
         items, scores, lowest = study.items, study.responses, 0
-        rows, in_score = study.rows, study.in_score
+        rows, in_score, points = study.rows, study.in_score, study.points
     if model not in ORDINAL_MODELS and scores.max() > 1:
         remedy = (
             f"The {model} model takes two scores, here {lowest} and {lowest + 1}. "
@@ -321,7 +324,9 @@ def calibrate(
         design = replace(study.design, weights=weights)
         covariance = design_covariance([(fit, np.arange(len(scores)))], scores, design, members)
         fit = replace(fit, covariance=covariance)
-    result = Calibration(fit, items, labels, scores, members, rows, in_score, weights is not None)
+    result = Calibration(
+        fit, items, labels, scores, members, rows, in_score, weights is not None, points
+    )
     if not result.converged:
         remedy = "" if priors or model == "rasch" else " priors=True keeps slopes finite."
         warnings.warn(f"The calibration did not converge: {result.problem}.{remedy}", stacklevel=4)

@@ -140,5 +140,5 @@ def dif(
         for name, each in methods.items()
         if len(study.labels) > 2 and Feature.SEVERAL_FOCAL_GROUPS in each.supports
     }
-    data = StudySummary.of(study)
+    data = StudySummary.of(study).without_covariates()
     return itemfair.DifResult(comparisons, data, omnibus(comparisons, joint), study)

@@ -1,7 +1,7 @@
 """`itemfair.load`: from a file or a frame to a checked study."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import itemfair
 from itemfair.data.names import Names
@@ -14,6 +14,7 @@ _ENCODINGS = {
     "gb18030": "Simplified Chinese", "cp950": "Traditional Chinese", "cp932": "Japanese",
     "cp949": "Korean",
 }  # fmt: skip
+_SCORINGS = {"": "As the fields here say", "iea": "TIMSS or PIRLS, from the file's labels"}
 _MARKS = {"": "As the file shows", ".": "Point (12.5)", ",": "Comma (12,5)"}
 _REPLICATES = {
     "": "", "jk1": "Jackknife (jk1)", "jk2": "Paired jackknife (jk2)", "bootstrap": "Bootstrap",
@@ -36,6 +37,7 @@ def load(
     not_reached: Annotated[Any, Option(SCORING, "Not-reached codes", "lines")] = None,
     order: Annotated[Any, Option(SCORING, "Order of answers", "lines")] = None,
     key: Annotated[Any, Option(SCORING, "Answer key", "file")] = None,
+    scoring: Annotated[Literal["iea"] | None, Option(SCORING, choices=_SCORINGS)] = None,
     reverse: Annotated[Names | None, Option(SCORING, "Reversed items", "items")] = None,
     pretest: Annotated[Names | None, Option(SCORING, "Pretest items", "items")] = None,
     booklet: Annotated[str | None, Option(SCORING, "Booklet column", "column")] = None,
@@ -43,6 +45,7 @@ def load(
         str | Mapping[str, Any] | None, Option(SCORING, "Keep only rows where")
     ] = None,
     distractors: Annotated[bool | None, Option(SCORING, "Also test the wrong options")] = None,
+    as_is: Annotated[Names | None, Option(SCORING, "Columns meant as they are", "columns")] = None,
     sheet: Annotated[str | None, Option(FILES)] = None,
     encoding: Annotated[str | None, Option(FILES, "Text encoding", choices=_ENCODINGS)] = None,
     decimal: Annotated[str | None, Option(FILES, "Decimal mark", choices=_MARKS)] = None,
@@ -61,14 +64,16 @@ def load(
     Parameters
     ----------
     source : path or frame
-        A CSV, TSV, Excel, SPSS, Stata, SAS or Parquet file, or a pandas or Polars frame.
+        A text, Excel, SPSS, Stata, SAS, R or Parquet file, which may be zipped, or
+        a pandas or Polars frame.
     items : str or list of str, optional
         The item columns: names, a pattern such as M0*, or a range such as Q1:Q25. By default, the
-        items of the key or of a long file.
+        items of the key, of a long file or of IEA's labels. A column may hold a string of answers.
     group : str
         The column that holds the groups.
     reference : label, optional
         The group that the others are compared with. With two groups, naming either is enough.
+        1|2 pools two labels.
     focal : label or list of labels, optional
         One or more groups to compare with it. People of other groups are left out.
     covariates : str or list of str, optional
@@ -93,6 +98,9 @@ def load(
         A dictionary has them by item.
     key : path, frame, dict or list, optional
         For raw answers: a file with the columns item and key, or the answers in item order.
+        With a booklet column as well, it has a key for each version.
+    scoring : {"iea"}, optional
+        iea scores a TIMSS or PIRLS file from its value labels.
     reverse : str or list of str, optional
         Items whose scale runs the other way.
     pretest : str or list of str, optional
@@ -105,8 +113,10 @@ def load(
         A dictionary has the values to keep by column.
     distractors : bool, optional
         Also test each wrong option of the items that have a key.
+    as_is : str or list of str, optional
+        Columns that a check has stopped at, and that are meant as they are.
     sheet : str, optional
-        The sheet to read, where a workbook has data on several.
+        The sheet to read, where a workbook has data on several, or the table of an R workspace.
     encoding : str, optional
         The text encoding, where it is not UTF-8.
     decimal : {".", ","}, optional

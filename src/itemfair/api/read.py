@@ -16,6 +16,7 @@ from itemfair.api.results.simulation import (
     ValidationResult,
 )
 from itemfair.data.source import file_hash
+from itemfair.errors import reaching
 from itemfair.execution import Failure
 from itemfair.options import public
 from itemfair.storage import reading as stored
@@ -55,7 +56,8 @@ def read(folder: str | os.PathLike[str]) -> AnalysisResult | DifResult | BatchRe
     True
     """
     path = Path(folder).expanduser().absolute()
-    path = path if path.name == _RESULTS and not path.is_dir() else path / _RESULTS
+    with reaching(path):
+        path = path if path.name == _RESULTS and not path.is_dir() else path / _RESULTS
     with stored.reading(path):
         document = stored.read_document(path)
         if document["kind"] in ("analyze", "dif", "several"):

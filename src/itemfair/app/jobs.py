@@ -14,7 +14,8 @@ from itemfair.app.fields import as_label
 from itemfair.attribution.attribute import balance_for
 from itemfair.batch.record import analysis_spec, spec_text
 from itemfair.data.reading.item_text import read_item_text
-from itemfair.data.reading.preview import Preview, preview, sheet_names
+from itemfair.data.reading.preview import Preview, preview
+from itemfair.data.reading.readers import sheet_names
 from itemfair.data.study import Study
 from itemfair.messages import sentences
 from itemfair.report.blocks import Block

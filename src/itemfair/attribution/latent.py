@@ -59,7 +59,14 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
         weights = np.zeros(study.n_people)
     obstacles = screen_items(study, weights)[1]
     counted = study.in_score & np.array([not obstacle for obstacle in obstacles])
-    gaps = partial(mean_gaps, study.responses, study.is_focal, design=study.design, counted=counted)
+    gaps = partial(
+        mean_gaps,
+        study.responses,
+        study.is_focal,
+        design=study.design,
+        counted=counted,
+        points=study.points,
+    )
     raw = gaps(sampling)
     if weights.any():
         proxy = np.zeros(study.n_people) if dif.fit is None else dif.fit.abilities

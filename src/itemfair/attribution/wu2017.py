@@ -80,8 +80,8 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     raw, impact = _group_term(unmatched, everyone), _group_term(matched, everyone)
 
     weighted = scores.count(matching.overlap_weights)
-    dif_effect = _points(scores, scores.counts, dif_fit.coefficients)
-    bias_effect = _points(scores, weighted, bias_fit.coefficients)
+    dif_effect = study.steps * _points(scores, scores.counts, dif_fit.coefficients)
+    bias_effect = study.steps * _points(scores, weighted, bias_fit.coefficients)
     alpha = request.alpha
     remarks = list(scores.remarks)
     if not matching.balance.problems:
@@ -94,9 +94,9 @@ def attribute(study: Study, matching: Matching, request: Request) -> Findings:
     items = FourSteps(
         names=study.items,
         dif=_step(dif_uniform, dif_nonuniform, dif_effect, alpha),
-        raw=Step(raw.p, _mean_gap(scores.counts)),
+        raw=Step(raw.p, study.steps * _mean_gap(scores.counts)),
         bias=_step(uniform, nonuniform, bias_effect, alpha),
-        impact=Step(impact.p, _mean_gap(weighted), impact.estimate, impact.se),
+        impact=Step(impact.p, study.steps * _mean_gap(weighted), impact.estimate, impact.se),
         change_p=hausman_change_p(
             uniform.estimate - dif_uniform.estimate, dif_uniform.se, uniform.se
         ),

@@ -101,7 +101,8 @@ class _Batch:
             if failure is not None:
                 continue
             try:
-                key = task_key(opened.identity(part), method.verb, method.options, self.saving)
+                call = method.verb, method.options, method.spec_format
+                key = task_key(opened.identity(part), *call, self.saving)
                 if record := kept(self.folder_of(labels), key):
                     self.outcomes[labels] = record
                     self.resumed += 1

@@ -8,6 +8,7 @@ from typing import Any
 from itemfair.api.analyze import analyze
 from itemfair.api.dif import dif
 from itemfair.api.results.item_result import ItemResult
+from itemfair.batch import format_1
 from itemfair.data.names import entries
 from itemfair.data.study import Study
 from itemfair.errors import InputError
@@ -21,9 +22,13 @@ class Analysis:
     name: str
     verb: str
     options: Mapping[str, Any]
+    spec_format: int | None = None
 
     def apply(self, study: Study) -> ItemResult[Any]:
-        return VERBS[self.verb](study, **self.options)
+        options = self.options
+        if self.spec_format == 1:
+            study, options = format_1.migrate(study, options)
+        return VERBS[self.verb](study, **options)
 
 
 def name_methods(calls: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Analysis]:

@@ -16,12 +16,13 @@ from itemfair.batch.spec import AnalysesSpec, Values, with_paths
 from itemfair.data.names import entries, natural, people, select_one
 from itemfair.data.people.groups import left_out
 from itemfair.data.people.where import rows_where
+from itemfair.data.reading.archives import require_file
 from itemfair.data.reading.codes import Declared, show
 from itemfair.data.reading.column import Column
 from itemfair.data.reading.layout import PeopleTable, read_people
 from itemfair.data.source import as_json, file_hash
 from itemfair.data.study import Study
-from itemfair.errors import InputError
+from itemfair.errors import InputError, reaching
 from itemfair.messages import Notice, info, opt
 
 MAX_VALUES = 1_000
@@ -61,8 +62,9 @@ def list_files(spec: AnalysesSpec) -> list[DataFile]:
 
 def _expand(spec: AnalysesSpec, pattern: str) -> list[Path]:
     path = spec.locate(pattern)
-    if path.exists() or glob.escape(pattern) == pattern:
-        return [path]
+    with reaching(path):
+        if glob.escape(pattern) == pattern or path.exists():
+            return [path]
     names = glob.glob(str(Path(pattern).expanduser()), root_dir=spec.locate("."))  # noqa: PTH207
     if not names:
         raise InputError(f"{opt('files')}: no file matches {path}.", "Check the pattern.")
@@ -99,8 +101,7 @@ class OpenFile:
 
     def __init__(self, file: DataFile) -> None:
         first = next(iter(file.comparisons.values()))
-        if not file.path.is_file():
-            raise InputError(f"There is no file {file.path}.", "Check the name and the folder.")
+        require_file(file.path)
         self.path, self._hashes = file.path, dict[Path, str]()
         self.sha256 = self._hash(file.path)
         paths = {"source": file.path, **_files(first)}
@@ -119,13 +120,14 @@ class OpenFile:
         table, where = self.table, options.get("where")
         missing = Declared.parse("missing", options.get("missing"), table.columns)
 
-        def read(name: str) -> Column:
-            return table.column(name).without(missing.codes(name, is_item=False))
+        def read(name: str, as_labels: bool) -> Column:
+            column = table.column(name, as_labels=as_labels)
+            return column.without(missing.codes(name, is_item=False))
 
         rows = np.arange(table.n_rows)
         if where:
             rows = np.flatnonzero(rows_where(where, table.columns, read))
-        column = read(select_one("by", by, table.columns))
+        column = read(select_one("by", by, table.columns), as_labels=True)
         if n_blank := column.is_blank.sum():
             notices.append(left_out("blank_by", n_blank, f"of {table.name} whose {by} is blank"))
         rows = rows[~column.is_blank[rows]]
@@ -154,6 +156,7 @@ class OpenFile:
                 n_rows=len(part.rows),
                 not_given={name: mask[part.rows] for name, mask in table.not_given.items()},
                 notices=[info("part", note, rows=table.n_rows), *table.notices],
+                whole=table,
             )
         study = load(PeopleTable(table, self._id, self._long_items), **options)
         files = _files(part.options)

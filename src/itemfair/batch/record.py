@@ -11,7 +11,7 @@ import tomli_w
 from itemfair.api.results.item_result import ItemResult
 from itemfair.batch.spec import FORMAT, read_spec, with_paths
 from itemfair.data.source import ARRAY, FRAME, as_json
-from itemfair.errors import InputError, opt
+from itemfair.errors import InputError, opt, reaching
 from itemfair.options import public
 from itemfair.results.tables import along
 
@@ -84,8 +84,9 @@ def check_spec_path(path: str | os.PathLike[str]) -> Path:
             f"{target.name!r} does not end in .toml.", "Give a name that ends in .toml."
         )
     if os.path.lexists(target):
-        is_file = target.is_file() and not target.is_symlink()
-        text = target.read_text(encoding="utf-8", errors="replace") if is_file else ""
+        with reaching(target):
+            is_file = target.is_file() and not target.is_symlink()
+            text = target.read_text(encoding="utf-8", errors="replace") if is_file else ""
         if text != _stamped(text.partition("\n")[2]):
             raise InputError(
                 f"{target} exists, and itemfair did not write it or it has been edited since.",
@@ -115,11 +116,11 @@ def save_spec(source: Any, path: str | os.PathLike[str], **save: Any) -> Path:
     --------
     >>> import pathlib, tempfile
     >>> import itemfair
-    >>> spec = {"format": 1, "design": {"n_people": [500, 1000]}, "dif": {"method": "mh"}}
+    >>> spec = {"format": 2, "design": {"n_people": [500, 1000]}, "dif": {"method": "mh"}}
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = itemfair.save_spec(spec, pathlib.Path(folder, "study.toml"))
     ...     print(path.read_text().splitlines()[1])
-    format = 1
+    format = 2
     """
     if save and isinstance(source, Mapping):
         raise InputError(f"{', '.join(save)} came beside a dictionary.", "Put it under its save.")

@@ -48,7 +48,7 @@ def run(
     --------
     >>> import tempfile
     >>> import itemfair
-    >>> spec = {"format": 1, "replications": 10, "design": {"n_items": [8, 12]}, "dif": {}}
+    >>> spec = {"format": 2, "replications": 10, "design": {"n_items": [8, 12]}, "dif": {}}
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     result = itemfair.run(spec, out=folder, workers=1)
     >>> result.table.filter(measure="false_flags")["n_items"].to_list()

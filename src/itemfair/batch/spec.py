@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -21,7 +22,8 @@ from itemfair.options import FILES, Option, OptionTable, options_of
 from itemfair.simulation.crossed import cross
 from itemfair.simulation.design import simulate
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 differs only in what `cut_score` counts: see `format_1`."""
 _LOAD = options_of(load)
 READING = [name for name, option in _LOAD.items() if option.topic == FILES]
 """The options of `load` that decide how a file becomes a table, which happens once."""
@@ -114,7 +116,7 @@ class _WithMethods(Spec):
 
     @property
     def methods(self) -> list[Analysis]:
-        return name_methods(self.calls())
+        return [replace(each, spec_format=self.format) for each in name_methods(self.calls())]
 
     @pydantic.model_validator(mode="after")
     def _has_methods(self) -> Self:
@@ -223,10 +225,10 @@ def with_paths(options: Mapping[str, Any], move: Callable[[Any], Any]) -> Values
 def _validated(content: Mapping[str, Any], name: str) -> Spec:
     if "format" not in content:
         raise InputError(f"{name}: format is missing.", f"Make format = {FORMAT} its first line.")
-    if content["format"] != FORMAT:
+    if content["format"] not in range(1, FORMAT + 1):
         raise InputError(
             f"{name}: format is {content['format']!r}, and itemfair {itemfair.__version__} reads "
-            f"format = {FORMAT}.",
+            f"formats 1 to {FORMAT}.",
             "Upgrade itemfair if a newer one wrote this.",
         )
     is_study = "files" not in content and {"design", "conditions", "replications"} & set(content)

@@ -1,6 +1,6 @@
 """From a file or a frame to a checked `Study`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
@@ -8,25 +8,30 @@ from typing import Any
 
 import numpy as np
 
+from itemfair.arrays import Ints
+from itemfair.data.checks.codes import unused_codes
 from itemfair.data.checks.roles import check_roles
-from itemfair.data.checks.suspects import check_items, refuse_shifted_coding
+from itemfair.data.checks.study import check_study
+from itemfair.data.counts import count_groups, count_missing_codes, count_units
 from itemfair.data.names import entries, fold, listing, people, select, select_one
 from itemfair.data.people.covariates import read_covariate
-from itemfair.data.people.design import build_design, count_units, find_design, number_units
+from itemfair.data.people.design import build_design, find_design, number_units
 from itemfair.data.people.groups import left_out
-from itemfair.data.people.sample import choose_people, group_sizes
-from itemfair.data.reading.codes import Declared
+from itemfair.data.people.sample import choose_people, refuse_empty_group
 from itemfair.data.reading.column import Column
-from itemfair.data.reading.layout import as_labels, read_people
+from itemfair.data.reading.layout import read_people
 from itemfair.data.reading.readers import as_path
+from itemfair.data.reading.table import Table
 from itemfair.data.scoring.distractors import with_distractors
-from itemfair.data.scoring.items import Rules, score_items
-from itemfair.data.scoring.key import key_file, read_key
-from itemfair.data.scoring.unanswered import check_link, settle
+from itemfair.data.scoring.item import Item, collect
+from itemfair.data.scoring.items import score_items
+from itemfair.data.scoring.key import key_file, takers_by_version
+from itemfair.data.scoring.plan import other_case, plan_scoring
+from itemfair.data.scoring.rules import Rules
+from itemfair.data.scoring.unanswered import check_link, find_absent, settle
 from itemfair.data.source import as_json, content_hash, file_hash, other_columns
 from itemfair.data.study import Source, Study
-from itemfair.errors import concerning
-from itemfair.messages import info
+from itemfair.messages import Notice, info
 
 
 def load_study(source: Any, options: Mapping[str, Any]) -> Study:
@@ -36,64 +41,55 @@ def load_study(source: Any, options: Mapping[str, Any]) -> Study:
     paths = {name: path for name, path in (files | {"key": key_file(given.key)}).items() if path}
     table, id, long_items = read_people(source, paths, options)
 
-    columns = table.columns
-    group = select_one("group", given.group, columns)
-    names = long_items if given.items is None else select("items", given.items, columns)
-    with concerning("key", given.key):
-        right = {} if given.key is None else read_key(given.key, columns, names, given.encoding)
-    pretest, reverse, covariates, categorical = (
-        select(option, options[option], columns)
-        for option in ("pretest", "reverse", "covariates", "categorical")
-    )
-    names = list(dict.fromkeys([*(names or right), *pretest]))
-    reasons = ("missing", "omitted", "not_reached")
-    declared = {option: Declared.parse(option, options[option], columns) for option in reasons}
-    rules = Rules(declared, Declared.parse("order", given.order, columns), right, reverse)
-    booklet = None if given.booklet is None else select_one("booklet", given.booklet, columns)
-    design_columns = find_design(columns, options)
+    group = select_one("group", given.group, table.columns)
+    booklet = None if given.booklet is None else select_one("booklet", given.booklet, table.columns)
+    table, names, pretest, rules, planned = plan_scoring(table, long_items, booklet, options)
+    passed_over: list[str] = []
+    covariates = select("covariates", given.covariates, table.columns, passed_over)
+    categorical = select("categorical", given.categorical, table.columns)
+    design_columns = find_design(table.columns, options)
     roles: Any = {"group": [group], "id": [id], "covariates": covariates, "booklet": [booklet]}
     check_roles(names, pretest, roles, categorical, rules, design_columns)
 
-    units = (booklet, design_columns.strata, design_columns.cluster)
-
-    @cache
-    def read(name: str) -> Column:
-        # A group may be called NA.
-        keep = map(fold, entries(given.focal) + entries(given.reference)) if name == group else ()
-        column = table.column(name, keep).without(declared["missing"].codes(name, is_item=False))
-        return as_labels(table, column) if name in units else column
-
+    labels = [group, booklet, design_columns.strata, design_columns.cluster]
+    # A group may be called NA.
+    named = {group: [fold(each) for each in entries(given.focal) + entries(given.reference)]}
+    read = _reader(table, rules, labels, named)
     rows, groups = choose_people(table, read, options, id, design_columns.weights, group)
     check = [info("read", f"Read {people(table.n_rows)} from {table.name}.", rows=table.n_rows)]
     check += [*table.notices, *groups.notices]
-    scores = score_items(table, names, rows, rules)
-    booklets = None if booklet is None else number_units(read(booklet).take(rows))
-    responses, unanswered = settle(scores.cells, names, groups.index, booklets, rules)
-    members, answers = groups.index, scores.answers
-    if responses.min() < 0 and not (answered := responses.max(axis=1) >= 0).all():
-        check.append(left_out("no_answer", (~answered).sum(), "with no score on any item"))
-        rows, responses, members = rows[answered], responses[answered], members[answered]
-        booklets = None if booklet is None else number_units(read(booklet).take(rows))
-        answers = answers and replace(answers, codes=answers.codes[answered])
-    check += [group_sizes(group, groups.labels, members), *scores.notices, *unanswered]
+    items, members = [collect(table, name, rows, rules) for name in names], groups.index
+    if (absent := find_absent(items, rules)).any():
+        check.append(left_out("no_answer", absent.sum(), "who answered no item, as absent"))
+        rows, members = rows[~absent], members[~absent]
+        refuse_empty_group(group, groups.labels, members)
+        for item in items:
+            item.leave_out(absent)
+
+    def read_rows(name: str, as_labels: bool = False) -> Column:
+        return read(name, as_labels).take(rows)
+
+    forms = None if booklet is None else read_rows(booklet)
+    booklets = None if forms is None else number_units(forms)
+    scores = score_items(items, rules, takers_by_version(rules.key, forms))
+    responses, unanswered = settle(scores.cells, names, members, booklets, rules)
+    check += [count_groups(group, groups.labels, members), *planned, *scores.notices]
+    check += [*_missing_codes(items, members), *unanswered, *unused_codes(table, items, rules)]
     if booklets is not None:
-        check.append(count_units(str(booklet), booklets, "booklet", "booklets"))
+        check.append(count_units("booklets", str(booklet), booklets))
     if pretest:
         text = f"Tested, but out of the score as pretest items: {listing(pretest, 50)}."
         check.append(info("pretest", text, pretest))
     check += check_link(responses, names, members, groups.labels)
-    refuse_shifted_coding(responses, members, groups.labels)
-    check += check_items(responses, names, members, pretest)
 
     treated = [
         read_covariate(
-            read(name).take(rows),
-            categorical=name in categorical,
-            has_no_codes=declared["missing"].by_column.get(name) == [],
+            read_rows, name, categorical=name in categorical, is_real=rules.has_real_values(name)
         )
         for name in covariates
     ]
-    design, design_notices = build_design(design_columns, lambda name: read(name).take(rows))
+    read_whole = read if table.whole is None else _reader(table.whole, rules, labels, named)
+    design, about_design = build_design(design_columns, read_rows, read_whole, rules.as_is)
     hashes = {option: file_hash(path) for option, path in paths.items()}
     study = Study(
         items=tuple(names),
@@ -114,14 +110,41 @@ def load_study(source: Any, options: Mapping[str, Any]) -> Study:
         ),
         covariates=tuple(covariate for covariate, _ in treated),
         design=design,
-        notices=(*check, *(notice for _, notice in treated), *design_notices),
         pretest=tuple(pretest),
         booklets=booklets,
-        answers=answers,
+        answers=scores.answers,
         id=id,
+        own_points=scores.points,
     )
+    check += check_study(
+        study, read_rows, booklet, design_columns.weights, rules.as_is, table.is_file
+    )
+    check += [notice for _, own in treated for notice in own]
+    check += other_case("covariates", passed_over, covariates)
+    study = replace(study, notices=(*check, *about_design))
     if given.distractors:
         study = with_distractors(study)
     if "source" in paths:
         return study
     return replace(study, source=replace(study.source, sha256=content_hash(study)))
+
+
+def _reader(
+    table: Table, rules: Rules, labels: Sequence[str | None], named: Mapping[str, Sequence[str]]
+) -> Callable[..., Column]:
+    """Reads a column that is no item, once, with its missing codes as blanks."""
+
+    @cache
+    def read_once(name: str, as_labels: bool) -> Column:
+        column = table.column(name, named.get(name, ()), as_labels=as_labels)
+        return column.without(rules.declared["missing"].codes(name, is_item=False))
+
+    return lambda name, as_labels=False: read_once(name, as_labels or name in labels)
+
+
+def _missing_codes(items: Sequence[Item], members: Ints) -> list[Notice]:
+    by_group: dict[str, Any] = {}
+    for code, holders in (pair for item in items for pair in item.coded.items()):
+        counts = np.bincount(members[holders], minlength=int(members.max()) + 1)
+        by_group[code] = by_group.get(code, 0) + counts
+    return count_missing_codes(by_group)

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from typing import Any
 
 from itemfair.errors import InputError, choose, opt
@@ -15,6 +14,9 @@ Names = str | Collection[str]
 
 Bundles = Mapping[str, Names] | Sequence[str] | str
 """Each bundle's items by its name, or texts such as "algebra=Q1:Q5"."""
+
+UNDECODED = "\ufffd"
+"""What stands in text for a byte that the file's encoding does not have."""
 
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
 
@@ -43,8 +45,13 @@ def choose_several(option: str, values: object, choices: Collection[str]) -> lis
     return [choose(option, value, choices) for value in typed]
 
 
-def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
-    """The columns that `names` stands for, once each, in the order named."""
+def select(
+    option: str, names: object, columns: Sequence[str], passed_over: list[str] | None = None
+) -> list[str]:
+    """The columns that `names` stands for, once each, in the order named.
+
+    `passed_over` gains those that a pattern would have taken but for their letter case.
+    """
     known = set(columns)
     refuse_series(option, *entries(names))
 
@@ -59,9 +66,10 @@ def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
         first, colon, last = term.partition(":")
         if colon and first and last and not {"*", "?"} & set(term):
             return _between(option, expand(tidy(first))[0], expand(tidy(last))[0], columns)
-        found = [column for column in columns if fnmatchcase(column, term)]
-        found = found or [column for column in columns if fnmatchcase(fold(column), fold(term))]
+        found, in_other_case = _matches(term, columns)
         if found:
+            if passed_over is not None:
+                passed_over.extend(in_other_case)
             return found
         if known.isdisjoint(map(str, entries(names))):
             refuse_series(option, names)
@@ -71,10 +79,38 @@ def select(option: str, names: object, columns: Sequence[str]) -> list[str]:
             if close
             else f"There are: {listing(columns, 30)}."
         )
+        if any(UNDECODED in column for column in columns):
+            hint += (
+                f" Some names are not UTF-8 text, so set {opt('encoding', 'cp1252')} or the like."
+            )
         raise InputError(f"{opt(option)}: there is no column {term!r}.", hint, term)
 
     terms = filter(None, map(tidy, entries(names)))
     return list(dict.fromkeys(found for term in terms for found in expand(term)))
+
+
+def _matches(pattern: str, columns: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The columns that a pattern takes, and those that it passes over for their letter case.
+
+    Only * and ? are special. Beside exact matches, another case counts only where it continues
+    their stem and number: q3 joins Q1 and Q2, but education does not join E1.
+    """
+
+    def regex(text: str) -> re.Pattern[str]:
+        return re.compile(re.sub(r"(\\\*)+", ".*", re.escape(text)).replace(r"\?", "."))
+
+    strict, loose = regex(pattern), regex(fold(pattern))
+    exact = set(filter(strict.fullmatch, columns))
+    others = [name for name in columns if name not in exact and loose.fullmatch(fold(name))]
+    if not exact:
+        return others, []
+    stems = {tuple(parts[::2]) for parts in map(natural, exact) if len(parts) > 1}
+    joining = {name for name in others if tuple(natural(name)[::2]) in stems}
+    # With both q1 and Q1 in the file, the case is what tells two sets of columns apart.
+    if set(map(fold, joining)) & set(map(fold, exact)):
+        joining = set()
+    taken = exact | joining
+    return [name for name in columns if name in taken], [n for n in others if n not in joining]
 
 
 def refuse_series(option: str, *values: Any) -> None:
@@ -138,7 +174,7 @@ def listing(things: Iterable[object], limit: int = 12) -> str:
 
 def counted(n: int | float, noun: str, plural: str = "") -> str:
     """A count with its noun, for a message."""
-    return f"{int(n):,} {noun if n == 1 else plural or noun + 's'}"
+    return f"{n:,.15g} {noun if n == 1 else plural or noun + 's'}"
 
 
 def people(n: int | float) -> str:

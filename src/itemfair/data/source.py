@@ -10,7 +10,7 @@ import polars as pl
 
 from itemfair.data.reading.cells import many_values
 from itemfair.data.reading.column import Column
-from itemfair.data.reading.layout import as_labels
+from itemfair.data.reading.layout import without_merging
 from itemfair.data.reading.table import Table
 from itemfair.data.study import Study
 from itemfair.errors import InputError
@@ -30,6 +30,7 @@ def content_hash(study: Study) -> str:
     names = (study.items, study.labels, [(each.name, each.levels) for each in study.covariates])
     digest = hashlib.sha256(repr(names).encode())
     digest.update(study.responses.tobytes())
+    digest.update(study.points.astype("<f8").tobytes() + repr(study.design.sampled).encode())
     design = study.design
     arrays = [
         study.groups,
@@ -80,19 +81,19 @@ def other_columns(
 
     def read_unknown(name: str) -> Column:
         # Such a column may yet be named as the labels of sets or blocks.
-        return read(name) if name in covariates else as_labels(table, read(name))
+        return read(name) if name in covariates else without_merging(table, read(name))
 
     skipped = {*items, *table.unusable}
     return pl.DataFrame(
         [
-            _typed(series, name == id, read_unknown)
+            _typed(name, series, name == id, read_unknown).alias(name)
             for name, series in table.cells.items()
             if name not in skipped
         ]
     )
 
 
-def _typed(series: pl.Series, is_id: bool, read: Callable[[str], Column]) -> pl.Series:
+def _typed(name: str, series: pl.Series, is_id: bool, read: Callable[[str], Column]) -> pl.Series:
     if series.dtype in (pl.String, pl.Categorical):
         # An ID keeps its leading zeros, and a long list of names is not worth tidying.
         is_long_list = (
@@ -105,7 +106,7 @@ def _typed(series: pl.Series, is_id: bool, read: Callable[[str], Column]) -> pl.
     elif not series.dtype.is_numeric() or (is_id and series.dtype.is_integer()):
         return series
     try:
-        return read(series.name).series()
+        return read(name).series()
     except InputError:
         # A column that no option names may hold anything.
         return series

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
+from itemfair.data.counts import recounted
 from itemfair.data.names import listing, select_one
 from itemfair.errors import InputError, wrong_value
-from itemfair.messages import Notice, info, sentences
+from itemfair.messages import Notice, for_output, sentences
 
 MISSING = -1
 """The code in `Study.responses` for an item that a person has no score on."""
@@ -50,6 +51,9 @@ class SurveyDesign(_ReadOnlyArrays):
     `replicate_df` degrees of freedom. Strata and clusters are numbered from 0, and no cluster
     number occurs in two strata. `group_clusters` is set, for a comparison, to the effective
     number of clusters of a group that lies in few.
+
+    `sampled` has each stratum's number of clusters, or without clusters of people, in the whole
+    sample. Those with nobody in the study add a total of 0, as in the analysis of a subpopulation.
     """
 
     weights: Floats | None = None
@@ -59,13 +63,24 @@ class SurveyDesign(_ReadOnlyArrays):
     replicate_factor: float = 1.0
     replicate_df: int | None = None
     group_clusters: float | None = None
+    sampled: tuple[int, ...] | None = None
 
     def take(self, people: Ints | Mask) -> "SurveyDesign":
         """The design of some of the people. Strata and clusters keep their numbers."""
         arrays: dict[str, Any] = {
             name: part[people] for name, part in vars(self).items() if isinstance(part, np.ndarray)
         }
-        return replace(self, **arrays)
+        return replace(self, **arrays, sampled=self.units_by_stratum())
+
+    def units_by_stratum(self) -> tuple[int, ...] | None:
+        """`sampled`, or if that is not set, the numbers among these people."""
+        parts = [part for part in (self.clusters, self.strata, self.weights) if part is not None]
+        if self.sampled or not parts:
+            return self.sampled
+        strata = np.zeros(len(parts[0]), np.intp) if self.strata is None else self.strata
+        if self.clusters is not None:
+            strata = strata[np.unique(self.clusters, return_index=True)[1]]
+        return tuple(np.bincount(strata).tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +126,7 @@ class Study(_ReadOnlyArrays):
     ----------
     responses : numpy.ndarray
         People x `items`, from 0 to the item's `max_scores`, or -1 for no score. A score below an
-        item's highest may be one that nobody has.
+        item's highest may be one that nobody has. `points` has what each is worth in the source.
     group, labels, groups : str, tuple of str, numpy.ndarray
         The group column; its labels, the reference group first; each person's place among them.
     rows, booklets : numpy.ndarray
@@ -144,6 +159,23 @@ class Study(_ReadOnlyArrays):
     booklets: Ints | None = None
     answers: Answers | None = None
     id: str | None = None
+    own_points: Floats | None = None
+
+    @cached_property
+    def points(self) -> Floats:
+        """Items x scores: what each score in `responses` is worth in the source's own points."""
+        width = int(self.max_scores.max()) + 1
+        plain = np.broadcast_to(np.arange(float(width)), (len(self.items), width))
+        return plain if self.own_points is None else self.own_points[:, :width]
+
+    @property
+    def max_points(self) -> Floats:
+        return self.points[np.arange(len(self.items)), self.max_scores]
+
+    @property
+    def steps(self) -> Floats:
+        """The points from one score of an item to the next; their mean where they are uneven."""
+        return (self.max_points - self.points[:, 0]) / self.max_scores
 
     @property
     def reference(self) -> str:
@@ -212,7 +244,7 @@ class Study(_ReadOnlyArrays):
         name = select_one(option, name, [*columns.columns, *self.items])
         if name in self.items:
             raise InputError(f"{name!r} is an item.", "Name another column.", name, option)
-        return columns[name].gather(self.rows)
+        return columns[name].alias("").gather(self.rows).alias(name)
 
     def comparison(self, focal: object) -> "Study":
         """The study of the reference group and one focal group, with the same item scoring.
@@ -241,8 +273,7 @@ class Study(_ReadOnlyArrays):
         if len(self.labels) == 2:
             return self
         people = (self.groups == 0) | (self.groups == self.labels.index(label))
-        note = f"This comparison: {label} with {self.reference}, {people.sum():,} people."
-        return replace(
+        pair = replace(
             self,
             responses=self.responses[people],
             labels=(self.reference, label),
@@ -250,13 +281,16 @@ class Study(_ReadOnlyArrays):
             rows=self.rows[people],
             covariates=tuple(_for_people(each, people) for each in self.covariates),
             design=self.design.take(people),
-            notices=(*self.notices, info("comparison", note, people=people.sum())),
             booklets=None if self.booklets is None else self.booklets[people],
             answers=self.answers and replace(self.answers, codes=self.answers.codes[people]),
         )
+        place = self.labels.index(label)
+        return replace(
+            pair, notices=tuple(n for old in self.notices for n in recounted(old, pair, place))
+        )
 
     def __repr__(self) -> str:
-        return "\n".join([self._title(), *(f"- {line}" for line in self.check)])
+        return for_output("\n".join([self._title(), *(f"- {line}" for line in self.check)]))
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<li>{escape(line)}</li>" for line in self.check)

@@ -13,6 +13,7 @@ from itemfair.data.checks.features import require
 from itemfair.data.names import counted, listing, select
 from itemfair.data.study import Study
 from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles
+from itemfair.detection.latent.item_tests import LatentTests
 from itemfair.detection.method import (
     SHARED_OPTIONS,
     Camp,
@@ -25,6 +26,7 @@ from itemfair.detection.method import (
 from itemfair.detection.methods import METHODS, find_method
 from itemfair.detection.profiles import item_figures
 from itemfair.detection.purification import Purification, default_min_anchors, purify
+from itemfair.detection.units import table_in_points, uneven_steps
 from itemfair.errors import InputError, check_count, choose, wrong_value
 from itemfair.messages import Notice, info, opt, warning
 from itemfair.results.comparison import TOO_SMALL, DifComparison, actions, untestable
@@ -94,13 +96,15 @@ def detect(
         members = settings["bundles"] = bundle_members(study, options.bundles)
         found = compare_bundles(study, tests, members, trusted)
         bundles = bundle_table(study, found, adjust, alpha)
+    table = _table(study, method, outcome, cleared_by(trusted, len(flagged)), adjust, alpha)
+    uneven = [] if isinstance(tests, LatentTests) else uneven_steps(study)
     ending = describe_purification(study.items, outcome)
     reasons = zip(study.items, tests.notes, tests.tested, strict=True)
     comparison = DifComparison(
-        study=StudySummary.of(study),
+        study=StudySummary.of(study).without_covariates(),
         method=method,
         settings={**settings, **procedure.settings},
-        table=_table(study, method, outcome, cleared_by(trusted, len(flagged)), adjust, alpha),
+        table=table_in_points(study, method, tests.curves, table),
         history=history_table(study.items, outcome),
         bundles=bundles,
         groups=tests.groups,
@@ -108,7 +112,7 @@ def detect(
         anchors=_names(study.items, outcome.anchors),
         unstable=_names(study.items, outcome.unstable),
         anchors_in_doubt=bool(doubt),
-        remarks=(*few_clusters, *procedure.remarks, *ending, *doubt),
+        remarks=(*few_clusters, *uneven, *procedure.remarks, *ending, *doubt),
         notices=untestable({item: note or _FAILED for item, note, tested in reasons if not tested}),
         make_figures=partial(item_figures, study, tests.curves, tests.for_figures()),
     )

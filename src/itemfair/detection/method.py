@@ -40,12 +40,15 @@ class Curves:
     """Mean item scores along the measure that the test matched on, as items x groups x points.
 
     Observed means come with the number of `people` behind each; fitted curves have none.
+    Where the measure is a total of the `summed` items, it always or never `counts_the_item`.
     """
 
     axis: str
     points: Floats
     means: Floats
     people: Floats | None = None
+    summed: Mask | None = None
+    counts_the_item: bool = True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -120,7 +123,8 @@ class Method(MethodDescription):
     `prepare` gets the options with `purify` filled in. `options` names those that the method takes
     besides `SHARED_OPTIONS`, and `supports` the features of a study that it honours. `schemes` maps
     each value of `purify` to the loop that runs it. `unflagged_size` is the class of an item that
-    is not flagged.
+    is not flagged. `in_steps` names the columns in which the method counts an item's scores from 0
+    in steps of 1; the table has them in the item's own points.
     """
 
     prepare: Callable[[Study, Options], Procedure]
@@ -129,3 +133,4 @@ class Method(MethodDescription):
     schemes: Mapping[str, str] = field(default_factory=PLAIN_SCHEMES.copy)
     default_scheme: str = "iterative"
     unflagged_size: str | Sequence[str] = "A"
+    in_steps: tuple[str, ...] = ()

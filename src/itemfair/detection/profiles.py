@@ -3,11 +3,13 @@
 import numpy as np
 
 from itemfair.arrays import Floats
+from itemfair.data.reading.codes import show
 from itemfair.data.study import Study
 from itemfair.detection.latent.display import drawn_curves, observed_means
 from itemfair.detection.latent.item_tests import LatentTests
 from itemfair.detection.method import Curves, ItemTests
 from itemfair.detection.observed.counts import band_starts
+from itemfair.detection.units import profiles_in_points
 from itemfair.results.figures import FEWEST_PEOPLE, ItemFigures, OptionShares, Profiles
 from itemfair.stats.pvalues import critical_value
 from itemfair.stats.survey import effective_size, sampling_weights
@@ -23,7 +25,7 @@ def item_figures(
     summed = study.in_score & ~np.isnan(profiles.lines).any(axis=(1, 2))
     return ItemFigures(
         profiles,
-        tuple(study.max_scores.tolist()),
+        tuple(zip(study.points[:, 0].tolist(), study.max_points.tolist(), strict=True)),
         tuple(option_shares(study, item, balancing) for item in range(len(study.items))),
         profiles.lines[summed].sum(axis=0),
         int(summed.sum()),
@@ -36,6 +38,10 @@ def item_profiles(
     """Add observed means and bands to `curves`. `balancing` weights include the sampling ones."""
     if isinstance(tests, LatentTests) and tests.fit is not None:
         return _latent(study, curves, tests, balancing)
+    return profiles_in_points(study, curves, _in_steps(study, curves, balancing))
+
+
+def _in_steps(study: Study, curves: Curves, balancing: Floats | None) -> Profiles:
     if curves.people is None:
         return Profiles(curves.axis, curves.points, curves.means, fitted=True)
     design, efficiency = study.design, np.ones(2)
@@ -55,7 +61,8 @@ def option_shares(study: Study, item: int, balancing: Floats | None = None) -> O
     if answers is not None and answers.options[item]:
         codes, options, key = answers.codes[:, item], answers.options[item], answers.key[item]
     elif study.max_scores[item] > 1:
-        codes, options, key = study.responses[:, item], _scores(study.max_scores[item]), ()
+        points = study.points[item, : study.max_scores[item] + 1].tolist()
+        codes, options, key = study.responses[:, item], tuple(map(show, points)), ()
     else:
         return None
     weights = sampling_weights(study.design, study.n_people) if balancing is None else balancing
@@ -72,10 +79,6 @@ def option_shares(study: Study, item: int, balancing: Floats | None = None) -> O
         names.append("(other)")
         columns.append(mass[~shown].sum(axis=0))
     return OptionShares(tuple(names), key, (np.array(columns) / mass.sum(axis=0)).T)
-
-
-def _scores(top: int) -> tuple[str, ...]:
-    return tuple(map(str, range(top + 1)))
 
 
 def _latent(study: Study, curves: Curves, tests: LatentTests, balancing: Floats | None) -> Profiles:

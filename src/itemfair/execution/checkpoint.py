@@ -71,10 +71,10 @@ def _opened(execution: Execution) -> Iterator[sqlite3.Connection]:
     path = None if folder is None else folder / CHECKPOINT
     created: list[Path] = []
     if path is not None:
-        if path.is_symlink():
-            raise InputError(f"{path} is a link.", "Remove it, or choose another folder.")
-        created = [each for each in (path, *path.parents) if not each.exists()]
         try:
+            if path.is_symlink():
+                raise InputError(f"{path} is a link.", "Remove it, or choose another folder.")
+            created = [each for each in (path, *path.parents) if not each.exists()]
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(

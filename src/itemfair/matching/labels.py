@@ -19,7 +19,7 @@ def exact_blocks(study: Study, exact: Names | None, blocks: Ints | None = None) 
     for name in select("exact", exact, study.source.columns.columns):
         if name == study.group:
             raise InputError(f"{opt('exact')} names the group column {name}.", "Name another.")
-        column = pl.Series(covariates[name]) if name in covariates else study.column(name)
+        column = pl.Series(covariates[name]) if name in covariates else study.column(name).alias("")
         codes = _number(column) - UNMATCHED
         combined = codes if blocks is None else blocks.astype(np.int64) * (codes.max() + 1) + codes
         blocks = np.unique(combined, return_inverse=True)[1]
@@ -29,7 +29,7 @@ def exact_blocks(study: Study, exact: Names | None, blocks: Ints | None = None) 
 def given_sets(study: Study, sets: Collection[Any]) -> Ints:
     """Sets from a column or from a label for each input row. A blank or -1 means no set."""
     if isinstance(sets, str):
-        labels = study.column(sets, "sets")
+        labels = study.column(sets, "sets").alias("")
     else:
         values = np.asarray(sets)
         if values.shape not in ((study.source.n_rows,), (study.n_people,)):

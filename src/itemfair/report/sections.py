@@ -95,7 +95,8 @@ def balance_section(study: StudySummary, balance: Balance) -> Section:
             partial(plot_balance, balance),
         ),
     ]
-    note = "SMD is the standardised mean difference, focal minus reference."
+    note = "SMD is the standardised mean difference: focal minus reference, over the "
+    note += "groups' pooled SD before balancing."
     table = Exhibit("Balance of each covariate", balance_grid(balance), note)
     has_terms = bool(balance.table.height)
     plots = list(compress(plots, [balance.histograms is not None, has_terms]))

@@ -1,6 +1,7 @@
 """What the figures of a report draw."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from itemfair.arrays import Floats
 
@@ -13,7 +14,7 @@ class Profiles:
     """`lines` at `points`, as items x groups x points, and NaN where there is nothing to show.
 
     `bands` holds their lower and upper limits, and `dots` the places and heights of observed means.
-    Lines that are not `fitted` join the dots.
+    Lines that are not `fitted` join the dots. An item's axis is moved along by its `starts`.
     """
 
     axis: str
@@ -22,6 +23,10 @@ class Profiles:
     fitted: bool
     bands: Floats | None = None
     dots: Floats | None = None
+    starts: Floats | None = None
+
+    def start(self, item: int) -> float:
+        return 0.0 if self.starts is None else float(self.starts[item])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +40,21 @@ class OptionShares:
 
 @dataclass(frozen=True, eq=False)
 class ItemFigures:
-    """`totals` is each group's sum of the `profiles` of the `n_summed` items in the score."""
+    """`totals` is each group's sum of the `profiles` of the `n_summed` items in the score.
+
+    `ranges` has each item's lowest and highest points.
+    """
 
     profiles: Profiles
-    max_scores: tuple[int, ...]
+    ranges: tuple[tuple[float, float], ...]
     answers: tuple[OptionShares | None, ...]
     totals: Floats
     n_summed: int
+
+    def frame(self, item: int) -> int:
+        """The first item whose figure has the same axes."""
+        return self._frames[self.ranges[item], self.profiles.start(item)]
+
+    @cached_property
+    def _frames(self) -> dict[tuple[tuple[float, float], float], int]:
+        return {(own, self.profiles.start(j)): j for j, own in reversed([*enumerate(self.ranges)])}

@@ -1,7 +1,7 @@
 """What a result keeps of its study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -51,6 +51,11 @@ class StudySummary:
             design=counts,
             notices=study.notices,
         )
+
+    def without_covariates(self) -> Self:
+        """For an analysis that does not use them."""
+        notices = tuple(each for each in self.notices if not each.code.startswith("covariate"))
+        return replace(self, covariates=(), notices=notices)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -33,17 +33,17 @@ class PassRates:
 class TestLevel:
     """`balanced_gap` = `bias` + `impact`. `bias` is also the signed differential test functioning.
 
-    The test is its testable, scored items, worth `points`; without the biased ones it is worth
-    `points_without_biased`.
+    The test is its testable, scored items. Its highest total is `points`, and without the biased
+    ones `points_without_biased`.
     """
 
-    points: int
+    points: float
     raw_gap: Estimate
     balanced_gap: Estimate
     bias: Estimate
     impact: Estimate
     unsigned_dtf: float
-    points_without_biased: int
+    points_without_biased: float
     raw_gap_without_biased: Estimate
     balanced_gap_without_biased: Estimate
     pass_rates: PassRates | None

@@ -56,12 +56,22 @@ def mean_gaps(
     *,
     counted: Mask,
     background: Floats | None = None,
+    points: Floats | None = None,
 ) -> MeanGaps:
     """Regress each item, among those who answered it, on the group and the `background`.
 
-    Errors are sandwich errors under the design.
+    `points`, items x scores, is what the scores are worth. Errors are sandwich errors under the
+    design.
     """
     n_people, n_items = responses.shape
+    gains = None if points is None else points - points[:, :1]
+    is_plain = gains is None or (gains == np.arange(gains.shape[1])).all()
+
+    def earned(block: slice) -> Floats | Ints:
+        """Above the item's lowest, which no gap depends on."""
+        scores = np.maximum(responses[block], 0)
+        return scores if gains is None or is_plain else gains[np.arange(n_items), scores]
+
     x = np.column_stack(
         [np.ones(n_people), is_focal, *([] if background is None else background.T)]
     )
@@ -72,7 +82,7 @@ def mean_gaps(
         weighted = x[block] * weights[block, None]
         squares = (weighted[:, :, None] * x[block, None, :]).reshape(-1, width * width)
         products += (responses[block] >= 0).T @ squares
-        moments += np.maximum(responses[block], 0).T @ weighted
+        moments += earned(block).T @ weighted
     products = products.reshape(n_items, width, width)
     inverses = np.linalg.pinv(products, rtol=1e-10, hermitian=True)
     coefficients = (inverses @ moments[:, :, None])[:, :, 0]
@@ -81,7 +91,7 @@ def mean_gaps(
     leverages, residual_squares = np.zeros((2, n_items))
     for block in blocks:
         given = responses[block] >= 0
-        residuals = given * (responses[block] - x[block] @ coefficients.T)
+        residuals = given * (earned(block) - x[block] @ coefficients.T)
         influences = given * (x[block] @ inverses[:, 1].T) * weights[block, None]
         leverages += np.einsum("ij,ij->j", influences, influences)
         residual_squares += weights[block] @ residuals**2

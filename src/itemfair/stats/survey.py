@@ -31,6 +31,9 @@ class SumCovariance:
         replicates = design.replicate_weights
         n_totals = int(self._units.max()) + 1 if replicates is None else replicates.shape[1]
         self._totals = np.zeros((n_totals, n_columns))
+        sizes = np.array(design.units_by_stratum() or [n_people])
+        others = np.maximum(sizes - 1, 1)
+        self._factors, self._centring = sizes / others, (sizes > 1) / others
         self._within_strata = None
         if replicates is None and design.clusters is None and design.strata is not None:
             self._within_strata = np.zeros((n_columns, n_columns))
@@ -48,7 +51,7 @@ class SumCovariance:
         starts = np.searchsorted(unit_of[order], np.arange(len(units)))
         self._totals[np.ix_(units, columns)] += np.add.reduceat(contributions[order], starts)
         if self._within_strata is not None:
-            factors = _stratum_factors(np.bincount(self._strata))[0][self._strata[people]]
+            factors = self._factors[self._strata[people]]
             self._within_strata[square] += (contributions.T * factors) @ contributions
 
     @property
@@ -66,16 +69,15 @@ class SumCovariance:
         A stratum with one cluster is centred on 0, the mean of all clusters at the estimate.
         """
         design, totals = self._design, self._totals
+        factors, centring = self._factors, self._centring
         if design.replicate_weights is not None:
             return design.replicate_factor * totals.T @ totals
         if design.clusters is None:
-            factors, centring = _stratum_factors(np.bincount(self._strata))
             products = self._within_strata
             products = self._products * factors[0] if products is None else products
-            return products - (totals.T * centring) @ totals
+            return products - (totals.T * centring[: len(totals)]) @ totals
         present, first = np.unique(design.clusters, return_index=True)
         totals, strata = totals[present], self._strata[first]
-        factors, centring = _stratum_factors(np.bincount(strata))
         by_stratum = np.zeros((len(factors), totals.shape[1]))
         np.add.at(by_stratum, strata, totals)
         return (totals.T * factors[strata]) @ totals - (by_stratum.T * centring) @ by_stratum
@@ -156,8 +158,3 @@ def _weight_changes(design: SurveyDesign, people: Ints) -> Floats:
     full = np.ones(len(people)) if design.weights is None else design.weights[people]
     changes = design.replicate_weights[people] - full[:, None]
     return changes / np.where(full > 0, full, np.inf)[:, None]
-
-
-def _stratum_factors(sizes: Ints) -> tuple[Floats, Floats]:
-    others = np.maximum(sizes - 1, 1)
-    return sizes / others, (sizes > 1) / others

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +22,16 @@ def csv_writer(table: pl.DataFrame) -> Writer:
     """Write UTF-8 that spreadsheets recognise; text that one would run gets a leading quote."""
 
     def write(path: Path) -> None:
-        texts = [name for name, dtype in table.schema.items() if dtype == pl.String]
-        safe = table.with_columns(_as_text(pl.col(name)).alias(name) for name in texts)
-        safe.columns = pl.select(_as_text(pl.lit(pl.Series(table.columns)))).to_series().to_list()
+        # Columns go by their places, as Polars would read the name ^a$ as a pattern.
+        safe = pl.DataFrame([column.alias(str(k)) for k, column in enumerate(table)]).fill_nan(None)
+        texts = [name for name, dtype in safe.schema.items() if dtype == pl.String]
         # The byte-order mark trips up other readers, so it is there only where Excel needs it.
         needs_mark = not "".join(table.columns).isascii() or any(
-            table[name].str.contains(r"[^\x00-\x7f]").any() for name in texts
+            safe[name].str.contains(r"[^\x00-\x7f]").any() for name in texts
         )
-        safe.fill_nan(None).write_csv(path, include_bom=needs_mark)
+        safe = safe.with_columns(_as_text(pl.col(name)).alias(name) for name in texts)
+        safe.columns = pl.select(_as_text(pl.lit(pl.Series(table.columns)))).to_series().to_list()
+        safe.write_csv(path, include_bom=needs_mark)
 
     return write
 
@@ -78,7 +80,7 @@ def _plain(value: Any) -> Any:
     elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
         return np.where(np.isfinite(value), value, np.array(None)).tolist()
     elif is_dataclass(value):
-        value = vars(value)
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
     elif isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -41,6 +41,12 @@ _BALANCE_COLUMNS = ["covariate", "term", "in_model"] + [
     for measure in ("mean_reference", "mean_focal", "smd", "variance_ratio")
 ]
 _TABLES = "items bundles history summary balance omnibus analyses rates trials grid contrasts"
+_SHIFTED = r" scored (from 0 in the order |.* in the data)"
+_FROM_ZERO = info(
+    "counted_from_zero",
+    "In these results, totals and any cut score count each item from 0 in steps of 1. A new run "
+    "takes and gives them in the file's own points.",
+)
 _NO_FIGURES = warning(
     "figures_not_stored",
     "These results were saved in format 1, which holds no item curves, answer shares or propensity "
@@ -87,12 +93,14 @@ def _input(document: Document) -> Document:
     for part, pattern in _DESIGN.items():
         for found in filter(None, (re.search(pattern, line) for line in stored["data_check"])):
             design[part] = int(found[1].replace(",", "")) if found.groups() else 1
+    check = [info("format_1", line) for line in stored["data_check"]]
+    check += [_FROM_ZERO] * any(re.search(_SHIFTED, line) for line in stored["data_check"])
     return stored | {
         "is_file": stored["name"] not in _NOT_FILES,
         "items": list(dict.fromkeys(row["item"] for row in document["items"])),
         "covariates": list(dict.fromkeys(row["covariate"] for row in document.get("balance", ()))),
         "design": design,
-        "notices": _stored(info("format_1", line) for line in stored["data_check"]),
+        "notices": _stored(check),
     }
 
 

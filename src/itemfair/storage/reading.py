@@ -157,8 +157,8 @@ def _figures(stored: Document) -> ItemFigures:
         each and OptionShares(tuple(each["options"]), tuple(each["key"]), _array(each["shares"]))
         for each in stored["answers"]
     )
-    top, totals = tuple(stored["max_scores"]), _array(stored["totals"])
-    return ItemFigures(Profiles(**profiles), top, answers, totals, stored["n_summed"])
+    ranges, totals = tuple(map(tuple, stored["ranges"])), _array(stored["totals"])
+    return ItemFigures(Profiles(**profiles), ranges, answers, totals, stored["n_summed"])
 
 
 def _test_level(stored: Document) -> TestLevel:

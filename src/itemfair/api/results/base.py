@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import polars as pl
 
 from itemfair.errors import InputError, choose
-from itemfair.messages import Spelling, in_python
+from itemfair.messages import Spelling, for_output, in_python
 from itemfair.report.blocks import Block, as_html
 from itemfair.report.formats.terminal import as_text
 from itemfair.report.text.phrases import printable
@@ -71,7 +71,7 @@ class Result:
 
     def __repr__(self) -> str:
         headline = textwrap.shorten(printable(self._headline()), _REPR_WIDTH)
-        return f"<{type(self).__name__}: {headline}>"
+        return for_output(f"<{type(self).__name__}: {headline}>")
 
     def _repr_html_(self) -> str:
         return as_html(self.blocks(in_python))

@@ -15,7 +15,7 @@ from itemfair.data.names import Names, fold, select_one
 from itemfair.data.reading.item_text import read_item_text
 from itemfair.data.reading.readers import as_path
 from itemfair.data.source import as_json, file_hash
-from itemfair.errors import InputError
+from itemfair.errors import InputError, reaching
 from itemfair.messages import in_python, opt, sentences
 from itemfair.options import options_of, public
 from itemfair.report.document import Plot, Report, find_plot
@@ -49,7 +49,8 @@ class Origin(NamedTuple):
     def is_at(self, folder: Path) -> bool:
         """By content, since a folder may be moved, copied or reused after it was read."""
         path = folder / "results.json"
-        return path.is_file() and file_hash(path) == self.sha256
+        with reaching(folder):
+            return path.is_file() and file_hash(path) == self.sha256
 
 
 @dataclass(frozen=True, eq=False, repr=False)

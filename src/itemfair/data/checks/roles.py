@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from itemfair.data.names import listing
 from itemfair.data.people.design import DesignColumns
-from itemfair.data.scoring.items import Rules
+from itemfair.data.scoring.rules import Rules
 from itemfair.errors import InputError, opt
 
 MAX_ITEMS = 5_000

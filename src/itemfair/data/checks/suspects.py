@@ -1,13 +1,13 @@
 """Items that do not behave like the rest of the test."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 import numpy as np
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data.checks.adaptive import implied_correlations, is_adaptive
 from itemfair.data.names import listing
-from itemfair.errors import InputError
+from itemfair.errors import InputError, or_as_is
 from itemfair.messages import Notice, info, opt, warning
 
 _CHUNK_CELLS = 250_000
@@ -18,13 +18,12 @@ _WEAK, _MIN_PEOPLE = 0.1, 100
 
 
 def check_items(
-    responses: Ints, items: Sequence[str], groups: Ints, pretest: Sequence[str]
+    responses: Ints, items: Sequence[str], groups: Ints, pretest: Sequence[str], as_is: Set[str]
 ) -> list[Notice]:
-    """Refuse a total and items that clearly run backwards, and note the other suspects."""
+    """Refuse items that clearly run backwards, and note the other suspects."""
     names = np.array(items, object)
     counts = [np.bincount(column + 1)[1:] for column in np.ascontiguousarray(responses.T)]
     n_used = np.array([np.count_nonzero(each) for each in counts])
-    _refuse_total(responses, items, [len(each) - 1 for each in counts])
     notices = []
     if (constant := names[n_used == 1]).size:
         text = f"Everyone has the same score on {listing(constant)}: untestable."
@@ -43,15 +42,18 @@ def check_items(
         scores = _Standardised(responses, groups, counts)
         correlations, n = scores.rest_correlations(scored), scores.n_answers
         if (correlations < 0).any() and (core := scores.majority(scored)) is not None:
-            correlations, has_direction = scores.rest_correlations(core), True
+            # In booklets, an item's takers may have met none of the core.
+            with_core, has_direction = scores.rest_correlations(core), True
+            correlations = np.where(np.isnan(with_core), correlations, with_core)
     if has_direction:
         against = scored & (correlations < _AGAINST) & (_fisher_z(correlations, n) < _AGAINST_Z)
-        if against.any():
+        if (against := against & ~np.isin(items, list(as_is))).any():
             raise InputError(
                 "These items run against the rest of the test, by their correlation with it: "
                 f"{_with_values(names[against], correlations[against], 50)}.",
                 f"Name reverse-keyed items with {opt('reverse', ','.join(names[against][:50]))}, "
-                f"or correct their key, or leave them out of {opt('items=')}.",
+                f"or correct their key, or leave them out of {opt('items=')}. "
+                + or_as_is(*names[against][:50]),
                 names[against].tolist(),
             )
     is_telling = (n >= _MIN_PEOPLE) | (_fisher_z(correlations, n) < -2)
@@ -62,7 +64,9 @@ def check_items(
     return notices
 
 
-def refuse_shifted_coding(responses: Ints, groups: Ints, labels: Sequence[str]) -> None:
+def refuse_shifted_coding(
+    responses: Ints, groups: Ints, labels: Sequence[str], column: str
+) -> None:
     """Files that were merged may code one group 0/1 and the other 1/2."""
     if (top := responses.max()) < 2:
         return
@@ -77,7 +81,8 @@ def refuse_shifted_coding(responses: Ints, groups: Ints, labels: Sequence[str]) 
             f"Group {labels[lowest.index(True)]} never has the lowest score on any item, and "
             f"group {labels[highest.index(True)]} never the highest, so they seem to be coded "
             "differently, as 1/2 and 0/1.",
-            "Recode one of them.",
+            f"Recode one of them. {or_as_is(column)}",
+            option="source",
         )
 
 
@@ -89,19 +94,6 @@ def _with_values(names: np.ndarray, correlations: Floats, limit: int) -> str:
     return listing(
         (f"{name} (r = {r:.2f})" for name, r in zip(names, correlations, strict=True)), limit
     )
-
-
-def _refuse_total(responses: Ints, items: Sequence[str], tops: Sequence[int]) -> None:
-    widest = int(np.argmax(tops))
-    if len(items) < _MIN_ITEMS or tops[widest] <= sorted(tops)[-2]:
-        return
-    rest = np.maximum(responses, 0).sum(axis=1) - responses[:, widest]
-    if np.ptp(rest - responses[:, widest]) == 0:
-        raise InputError(
-            f"{items[widest]} is the sum of the other items.",
-            f"Leave it out of {opt('items=')}.",
-            items[widest],
-        )
 
 
 class _Standardised:
@@ -131,7 +123,7 @@ class _Standardised:
             yield centred, answered
 
     def rest_correlations(self, core: Mask) -> Floats:
-        """Each item's correlation with the sum of the other `core` items, among its takers."""
+        """Among each item's takers, with the sum of the other `core` items; NaN without any."""
         products, squares = np.zeros((2, len(core)))
         for scores, answered in self._chunks():
             total = scores @ core.astype(float)
@@ -139,7 +131,7 @@ class _Standardised:
             squares += total**2 @ answered
         own = self.n_answers * (self._scales > 0)
         spread = own * (squares - core * (2 * products - own))
-        return (products - core * own) / np.sqrt(np.where(spread > 1e-6, spread, np.inf))
+        return (products - core * own) / np.sqrt(np.where(spread > 1e-6, spread, np.nan))
 
     def majority(self, scored: Mask) -> Mask | None:
         """The larger side of the first principal component, unless noise could have made it.

@@ -1,32 +1,33 @@
 """Sampling weights, strata, clusters and replicate weights, from their columns."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
-from itemfair.data.names import counted, fold, listing, people, select, select_one
+from itemfair.data.counts import count_units, describe_weights
+from itemfair.data.names import counted, fold, people, select, select_one
+from itemfair.data.people.replicates import (
+    FACTORS,
+    check_scheme,
+    has_two_a_zone,
+    read_replicates,
+    relative_changes,
+)
 from itemfair.data.reading.codes import show
 from itemfair.data.reading.column import Column
 from itemfair.data.study import SurveyDesign
 from itemfair.errors import InputError, choose
 from itemfair.messages import Notice, info, opt
 
-_FACTORS: dict[str, Callable[[int, float], float]] = {
-    "jk1": lambda n, fay: (n - 1) / n,
-    "jk2": lambda n, fay: 1.0,
-    "brr": lambda n, fay: 1 / (n * (1 - fay) ** 2),
-    "bootstrap": lambda n, fay: 1 / (n - 1),
-    "sdr": lambda n, fay: 4 / n,
-}
-"""What multiplies the sum of squared deviations of n replicates, as in R's survey::svrepdesign."""
-
 _PISA_REPLICATE = re.compile(r"w_fst(r|urwt)\d+")
 _PISA_FAY = 0.5
 _MAX_ZONES = 250
+
+Reader = Callable[[str], Column]
 
 
 @dataclass(frozen=True)
@@ -88,9 +89,9 @@ def find_design(columns: Sequence[str], options: Mapping[str, Any]) -> DesignCol
     if (method, fay) == (None, None):
         raise InputError(
             f"Nothing says how {names[0]} and the other replicates were made.",
-            f"Give {opt('replicate_method=')} ({', '.join(_FACTORS)}) or {opt('fay=')}.",
+            f"Give {opt('replicate_method=')} ({', '.join(FACTORS)}) or {opt('fay=')}.",
         )
-    method = choose("replicate_method", method or "brr", _FACTORS)
+    method = choose("replicate_method", method or "brr", FACTORS)
     if fay is not None and (method != "brr" or not 0 <= fay < 1):
         raise InputError(
             f"{opt('fay', fay)} must be at least 0 and below 1.",
@@ -124,24 +125,20 @@ def number_units(column: Column) -> Ints:
     return index
 
 
-def count_units(column: str, units: Ints, noun: str, code: str) -> Notice:
-    count = units.max() + 1
-    return info(code, f"{column} gives {counted(count, noun, code)}.", column=column, count=count)
-
-
 def build_design(
-    found: DesignColumns, read: Callable[[str], Column]
+    found: DesignColumns, read: Reader, read_whole: Reader, as_is: Set[str]
 ) -> tuple[SurveyDesign, list[Notice]]:
-    """The design of the people whose columns `read` gives, and notices that describe it."""
+    """The design of the people whose columns `read` gives, and notices that describe it.
+
+    `read_whole` gives the columns of the whole sample, of which they may be a part.
+    """
     notices, weights, strata, clusters = [], None, None, None
     if found.weights:
         weights = read_weights(read(found.weights))
-        low, high = weights.min(), weights.max()
-        text = f"Weights come from {found.weights}, and run from {low:.6g} to {high:.6g}."
-        notices.append(info("weights", text, column=found.weights, low=low, high=high))
+        notices.append(describe_weights(found.weights, weights))
     if found.strata:
         strata = number_units(read(found.strata))
-        notices.append(count_units(found.strata, strata, "stratum", "strata"))
+        notices.append(count_units("strata", found.strata, strata))
     if found.cluster:
         clusters = number_units(read(found.cluster))
         if strata is not None:
@@ -154,36 +151,66 @@ def build_design(
                 found.cluster,
                 "cluster",
             )
-        notices.append(count_units(found.cluster, clusters, "cluster", "clusters"))
+        notices.append(count_units("clusters", found.cluster, clusters))
     design = SurveyDesign(weights, strata, clusters)
-    if weights is None or not (found.zones or found.replicates):
-        if strata is not None and strata.max() == (
-            len(strata) - 1 if clusters is None else clusters.max()
-        ):
-            unit = "person" if clusters is None else f"cluster of {found.cluster}"
-            raise InputError(
-                f"Every stratum of {found.strata} holds one {unit}, which leaves nothing to "
-                "estimate an error from.",
-                f"Check that {opt('strata=')} and {opt('cluster=')} are not swapped, or leave out "
-                f"{opt('strata=')}.",
-            )
+    if found.zones or found.replicates:
+        design, notice = _with_replicates(design, found, read, as_is)
+        return design, [*notices, notice]
+    if not notices:
         return design, notices
+    sampled, present = _sampled_units(found, read, read_whole), design.units_by_stratum() or ()
+    if strata is not None and max(sampled) == 1:
+        unit = "person" if clusters is None else f"cluster of {found.cluster}"
+        raise InputError(
+            f"Every stratum of {found.strata} holds one {unit}, which leaves nothing to "
+            "estimate an error from.",
+            f"Check that {opt('strata=')} and {opt('cluster=')} are not swapped, or leave out "
+            f"{opt('strata=')}.",
+        )
+    if clusters is not None and (n_empty := sum(sampled) - sum(present)):
+        text = f"Errors also count {counted(n_empty, 'cluster')} in which nobody is left."
+        notices.append(info("empty_clusters", text, count=n_empty))
+    return replace(design, sampled=sampled), notices
+
+
+def _sampled_units(found: DesignColumns, read: Reader, read_whole: Reader) -> tuple[int, ...]:
+    """The clusters, or else the people, that the whole sample has in each stratum of the study."""
+    columns = [read_whole(name) for name in (found.strata, found.cluster, found.weights) if name]
+    is_sampled = ~np.any([column.is_blank for column in columns], axis=0)
+    strata, places = np.zeros(is_sampled.sum(), np.int64), [0]
+    if found.strata:
+        whole = columns[0].tally()
+        place_of = {fold(show(value)): k for k, value in enumerate(whole.values)}
+        places = [place_of[fold(show(value))] for value in read(found.strata).tally().values]
+        strata = whole.index[is_sampled]
+    if found.cluster:
+        clusters = read_whole(found.cluster).tally().index[is_sampled]
+        strata = np.unique(strata * (clusters.max() + 1) + clusters) // (clusters.max() + 1)
+    return tuple(np.bincount(strata)[places].tolist())
+
+
+def _with_replicates(
+    design: SurveyDesign, found: DesignColumns, read: Reader, as_is: Set[str]
+) -> tuple[SurveyDesign, Notice]:
+    assert design.weights is not None
     if found.zones:
-        replicates, factor = _jackknife(weights, *map(read, found.zones)), 0.5
+        replicates, factor = _jackknife(design.weights, *map(read, found.zones)), 0.5
         n, df = replicates.shape[1], replicates.shape[1] // 2
         source = f"two for each {found.zones[0]} (jackknife)"
     else:
-        replicates, n = _replicates(weights, found, read), len(found.replicates)
-        factor, df = _FACTORS[found.method](n, found.fay), n if found.method == "jk2" else n - 1
+        replicates, n = read_replicates(found.replicates, read), len(found.replicates)
+        changes = relative_changes(replicates, design.weights)
+        factor, df = FACTORS[found.method](n, found.fay), n if found.method == "jk2" else n - 1
         method = f"Fay's method, factor {found.fay:g}" if found.fay else found.method
+        if found.method == "jk2" and n > 3 and has_two_a_zone(changes):
+            factor, df, method = 0.5, n // 2, "jk2, two for each zone"
+        if as_is.isdisjoint([found.weights, *found.replicates]):
+            check_scheme(changes, factor, found.method, found.fay, str(found.weights))
         source = f"{found.replicates[0]} to {found.replicates[-1]} ({method})"
-    instead = (
-        " They take the place of strata and clusters." if found.strata or found.cluster else ""
-    )
+    instead = " They take the place of strata and clusters." * bool(found.strata or found.cluster)
     text = f"Standard errors come from {n} replicate weights: {source}.{instead}"
-    notices.append(info("replicates", text, count=n, factor=factor, df=df))
     design = replace(design, replicate_weights=replicates, replicate_factor=factor, replicate_df=df)
-    return design, notices
+    return design, info("replicates", text, count=n, factor=factor, df=df)
 
 
 def _jackknife(weights: Floats, zone_column: Column, half_column: Column) -> Floats:
@@ -212,39 +239,4 @@ def _jackknife(weights: Floats, zone_column: Column, half_column: Column) -> Flo
     everyone = np.arange(len(weights))
     replicates[everyone, 2 * zones] *= 2 * half
     replicates[everyone, 2 * zones + 1] *= 2 * (1 - half)
-    return replicates
-
-
-def _replicates(weights: Floats, found: DesignColumns, read: Callable[[str], Column]) -> Floats:
-    replicates = np.empty((len(weights), len(found.replicates)))
-    for k, name in enumerate(found.replicates):
-        replicates[:, k] = read_weights(read(name))
-    if blank := [
-        name
-        for name, total in zip(found.replicates, replicates.sum(axis=0), strict=True)
-        if np.isnan(total)
-    ]:
-        raise InputError(
-            f"Replicate weights are blank for some people: {listing(blank)}.",
-            "Fill them in.",
-            blank,
-            "replicates",
-        )
-    ratio = np.median(replicates.mean(axis=1) / weights)
-    if not 0.8 < ratio < 1.25:
-        raise InputError(
-            f"The replicate weights are about {ratio:.3g} times {found.weights}, so they are not "
-            "replicates of it.",
-            "Name the weight that they belong to, and give whole weights, not multipliers.",
-            found.weights,
-            "weights",
-        )
-    # A wrong Fay factor would silently scale every variance.
-    lowered = np.median(np.quantile(replicates, 0.25, axis=1) / weights)
-    if found.method == "brr" and abs(lowered - found.fay) > 0.1:
-        raise InputError(
-            f"Fay's factor is given as {found.fay:g}, but the replicates lower {found.weights} to "
-            f"about {lowered:.2f} of itself.",
-            f"Correct {opt('fay=')} or {opt('replicate_method=')}.",
-        )
     return replicates

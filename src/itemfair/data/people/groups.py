@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from itemfair.arrays import Ints
-from itemfair.data.names import entries, fold, listing, people
-from itemfair.data.reading.codes import Code, as_number
+from itemfair.data.names import entries, listing, people
 from itemfair.data.reading.column import Column, Tally
 from itemfair.errors import InputError
 from itemfair.messages import Notice, info, opt
@@ -32,10 +31,13 @@ def assign_groups(column: Column, focal: object, reference: object) -> Groups:
         raise InputError(f"{found}.", f"Name a column with at least two groups as {opt('group=')}.")
     references = _find(column, tally, "reference", reference, found)
     focals = _find(column, tally, "focal", focal, found)
-    others = [k for k in range(len(tally.values)) if k not in references + focals]
-    if len(references) > 1 or set(references) & set(focals):
+    named = [k for pool in references + focals for k in pool]
+    others: list[tuple[int, ...]] = [(k,) for k in range(len(tally.values)) if k not in named]
+    if len(references) > 1 or len(set(named)) < len(named):
         raise InputError(
-            f"{found}.", f"Name one of them as {opt('reference=')}, and others as {opt('focal=')}."
+            f"{found}.",
+            f"Name one of them as {opt('reference=')}, and others as {opt('focal=')}, each once. "
+            "Write 1|2 to pool two labels.",
         )
     if not (references and focals):
         if len(others) != 1:
@@ -50,7 +52,9 @@ def assign_groups(column: Column, focal: object, reference: object) -> Groups:
         )
 
     chosen = references + focals
-    labels = column.labels([tally.values[k] for k in chosen])
+    pool_of = {k: place for place, pool in enumerate(chosen) for k in pool}
+    label_of = dict(zip(pool_of, column.labels([tally.values[k] for k in pool_of]), strict=True))
+    labels = ["|".join(label_of[k] for k in pool) for pool in chosen]
     notices = [
         info("respelt", f"In {column.name}, {text!r} was read as {word!r}.", old=text, new=word)
         for text, word in column.respelt.items()
@@ -58,10 +62,10 @@ def assign_groups(column: Column, focal: object, reference: object) -> Groups:
     if n_blank:
         notices.append(left_out("blank_group", n_blank, f"whose {column.name} is blank"))
     if others:
-        left = listing(f"{column.label(tally.values[k])} ({tally.counts[k]:,})" for k in others)
-        n_others = sum(tally.counts[k] for k in others)
+        left = listing(f"{column.label(tally.values[k])} ({tally.counts[k]:,})" for (k,) in others)
+        n_others = sum(tally.counts[k] for (k,) in others)
         notices.append(left_out("other_group", n_others, f"of other groups: {left}"))
-    place = [chosen.index(k) if k in chosen else -1 for k in range(len(tally.values))]
+    place = [pool_of.get(k, -1) for k in range(len(tally.values))]
     return Groups(tuple(labels), tally.spread(place, -1, np.int8), notices)
 
 
@@ -69,17 +73,20 @@ def left_out(reason: str, n_people: int, why: str) -> Notice:
     return info("left_out", f"Left out {people(n_people)} {why}.", people=n_people, reason=reason)
 
 
-def _find(column: Column, tally: Tally, option: str, given: object, found: str) -> list[int]:
-    """The places in `tally` of the groups that an option names, by label or by code."""
-    places: list[int] = []
+def _find(
+    column: Column, tally: Tally, option: str, given: object, found: str
+) -> list[tuple[int, ...]]:
+    """The groups that an option names, by label or by code, each as its places in `tally`."""
+    pools: list[tuple[int, ...]] = []
     for label in entries(given):
-        number = float(label) if isinstance(label, bool) else as_number(fold(label))
-        codes = [Code(fold(label), number, number)]
-        named = [k for k, value in enumerate(tally.values) if column.is_named(value, codes)]
-        if not named and isinstance(label, str) and "," in label:
-            named = _find(column, tally, option, [part.strip() for part in label.split(",")], found)
-        elif len(named) != 1:
-            problem = "fits several groups" if named else "is not a group"
-            raise InputError(f"{opt(option, label)} {problem}. {found}.", "Name one.", label)
-        places += named
-    return list(dict.fromkeys(places))
+        if isinstance(label, str) and "," in label and not column.places(tally.values, label):
+            pools += _find(column, tally, option, [p.strip() for p in label.split(",")], found)
+            continue
+        pool = []
+        for part in column.either(label):
+            if len(named := column.places(tally.values, part)) != 1:
+                problem = "fits several groups" if named else "is not a group"
+                raise InputError(f"{opt(option, part)} {problem}. {found}.", "Name one.", part)
+            pool += named
+        pools.append(tuple(dict.fromkeys(pool)))
+    return list(dict.fromkeys(pools))

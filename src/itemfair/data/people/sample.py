@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from itemfair.arrays import Ints
-from itemfair.data.names import listing, people, refuse_series
+from itemfair.data.names import refuse_series
 from itemfair.data.people.design import read_weights
 from itemfair.data.people.groups import Groups, assign_groups, left_out
 from itemfair.data.people.where import rows_where
@@ -15,12 +15,12 @@ from itemfair.data.reading.column import Column
 from itemfair.data.reading.layout import identities, refuse_repeats
 from itemfair.data.reading.table import Table
 from itemfair.errors import InputError
-from itemfair.messages import Notice, info, opt
+from itemfair.messages import opt
 
 
 def choose_people(
     table: Table,
-    read: Callable[[str], Column],
+    read: Callable[..., Column],
     options: Mapping[str, Any],
     id: str | None,
     weights: str | None,
@@ -36,7 +36,7 @@ def choose_people(
         notices.append(left_out("filter", table.n_rows - len(rows), f"by the filter {where}"))
     if id is not None:
         remedy = f"Keep one row a person, or name the item and answer columns with {opt('long=')}."
-        refuse_repeats(identities(table, id).gather(rows), table.name, remedy)
+        refuse_repeats(id, identities(table, id).gather(rows), table.name, remedy)
     groups = assign_groups(read(group).take(rows), options["focal"], options["reference"])
     notices += groups.notices
     kept = groups.index >= 0
@@ -45,11 +45,11 @@ def choose_people(
         if not weighted.all():
             notices.append(left_out("weight", (~weighted).sum(), f"whose {weights} is 0 or blank"))
         kept[kept] = weighted
-    group_sizes(group, groups.labels, groups.index[kept])
+    refuse_empty_group(group, groups.labels, groups.index[kept])
     return rows[kept], replace(groups, index=groups.index[kept], notices=notices)
 
 
-def group_sizes(group: str, labels: Sequence[str], members: Ints) -> Notice:
+def refuse_empty_group(group: str, labels: Sequence[str], members: Ints) -> None:
     sizes = np.bincount(members, minlength=len(labels))
     if not sizes.all():
         raise InputError(
@@ -59,9 +59,3 @@ def group_sizes(group: str, labels: Sequence[str], members: Ints) -> Notice:
             labels[int(sizes.argmin())],
             "group",
         )
-    focal = listing(
-        (f"{label} ({size:,})" for label, size in zip(labels[1:], sizes[1:], strict=True)), 100
-    )
-    reference = f"{labels[0]} ({sizes[0]:,})"
-    text = f"Compared {people(len(members))} by {group}: reference {reference}, focal {focal}."
-    return info("compared", text, people=dict(zip(labels, sizes, strict=True)))

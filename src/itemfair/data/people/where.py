@@ -18,11 +18,11 @@ _OUTSIDE_QUOTES = r"""(?:(?<!\w)"[^"]*"|(?<!\w)'[^']*'|(?!{0}).)+"""
 _AND = r"\s+(?:and|&&?)\s+"
 
 
-def rows_where(where: object, columns: Sequence[str], read: Callable[[str], Column]) -> Mask:
+def rows_where(where: object, columns: Sequence[str], read: Callable[..., Column]) -> Mask:
     """The rows that meet every condition. A blank meets none, unless the word blank names it."""
     met = []
     for name, operator, values in _conditions(where):
-        column = read(select_one("where", name, columns))
+        column = read(select_one("where", name, columns), as_labels=operator not in _ORDERINGS)
         if operator in _ORDERINGS:
             bound = as_number(str(values[0]))
             if math.isnan(bound):
@@ -34,17 +34,27 @@ def rows_where(where: object, columns: Sequence[str], read: Callable[[str], Colu
             numbers = column.only_numbers(f"Declare it with {opt('missing=')}, or use = or in.")
             met.append(_ORDERINGS[operator](numbers, bound))
             continue
-        codes = [Code.parse(value) for value in values]
-        for value, code in zip(values, codes, strict=True):
-            if code != BLANK and not column.holds([code]).any():
+        named = np.zeros(len(column.numbers), bool)
+        for value in values:
+            named |= (holders := _holders(column, value))
+            if Code.parse(value) != BLANK and not holders.any():
                 raise InputError(
                     f"{opt('where')}: {column.name} is never {value!r}.",
                     f"Use one of its values: {column.describe(column.tally())}.",
                     value,
                 )
-        named = column.holds(codes) | (column.is_blank & (BLANK in codes))
         met.append(~named & ~column.is_blank if operator in ("!=", "not in") else named)
     return np.logical_and.reduce(met)
+
+
+def _holders(column: Column, value: object) -> Mask:
+    """1.10 is not 1.1 in a column that has both."""
+    if (code := Code.parse(value)) == BLANK:
+        return column.is_blank | column.holds([code])
+    if column.spells(code.text):
+        return column.holds([Code(code.text)])
+    numbers = (column.numbers == code.low) & (code.low == code.high)
+    return numbers if numbers.any() else column.holds([code])
 
 
 def _conditions(where: object) -> list[tuple[str, str, list[object]]]:

@@ -1,7 +1,7 @@
 """Turning the text of cells into numbers, words and blanks."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -24,6 +24,9 @@ _NUMBER = {
     ",": r"^[+-]?(([0-9]+|[1-9][0-9]{0,2}([. '][0-9]{3})+)(,[0-9]*)?|,[0-9]+)([eE][+-]?[0-9]+)?$",
 }
 _ROUGHLY_A_NUMBER = r"^[\s+-]*[\d\s.,]+([eE][+-]?\d+)?$"
+PLAIN_NUMERAL = r"^-?(0|[1-9][0-9]{0,14})(\.0+|\.[0-9]*[1-9])?$"
+"""A number as a program writes it. Other spellings, such as 007 and 1.10, may be codes."""
+_LEAST_VOTES, _MOST_OPTIONS = 0.1, 20
 _THOUSANDS = {".": "[, ']", ",": "[. ']"}
 
 
@@ -35,53 +38,70 @@ class CellReader:
     """
 
     def __init__(
-        self, frame: pl.DataFrame, *, decimal: str | None = None, separator: str = ""
+        self, columns: Sequence[pl.Series], *, decimal: str | None = None, separator: str = ""
     ) -> None:
-        self._frame, self._decimal, self._separator = frame, decimal, separator
+        self._columns, self._decimal, self._separator = columns, decimal, separator
         self._parsed: dict[tuple[str | None, ...], Floats] = {}
 
-    def read(self, series: pl.Series, about: Metadata, keep: Iterable[str] = ()) -> Column:
-        """The column that `series` holds. The spellings in `keep` are words, never blanks."""
+    def read(
+        self,
+        name: str,
+        series: pl.Series,
+        about: Metadata,
+        keep: Iterable[str] = (),
+        as_labels: bool = False,
+    ) -> Column:
+        """The column that `series` holds. The spellings in `keep` are words, never blanks.
+
+        Read `as_labels`, a cell is a number only if it is spelt as that number would be.
+        """
+        if as_labels and series.dtype.is_integer() and series.cast(pl.Float64).abs().ge(1e15).any():
+            series = series.cast(pl.String)
         if series.dtype.is_numeric() or series.dtype == pl.Null:
             numbers = series.cast(pl.Float64).to_numpy()
             if np.isinf(numbers).any():
                 raise InputError(
-                    f"{series.name} holds an infinite number.",
+                    f"{name} holds an infinite number.",
                     "Correct it or leave it blank.",
-                    series.name,
+                    name,
                 )
-            return Column(series.name, numbers, about=about)
+            return Column(name, numbers, about=about)
         if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
-            raise InputError(
-                f"{series.name} holds {series.dtype}.", "Give one number or label a cell."
-            )
-        texts, index = _dictionary(series)
-        if len(texts) > FEW_VALUES:
-            numbers = self._numbers(texts)
+            raise InputError(f"{name} holds {series.dtype}.", "Give one number or label a cell.")
+        texts, index = _dictionary(series, as_labels)
+        mark = self._decimal or ("," if self._separator == ";" else ".")
+        if as_labels:
+            plain = texts.str.strip_chars().str.replace(",0+$" if mark == "," else "^$", "")
+            numerals = plain.cast(pl.Float64, strict=False)
+            numbers = numerals.set(
+                ~plain.str.contains(PLAIN_NUMERAL).fill_null(False), None
+            ).to_numpy()
+        elif len(texts) > FEW_VALUES:
+            numbers = self._numbers(name, texts)
         else:
             # Items repeat the same few cells, column after column.
             cells = tuple(texts.to_list())
             if cells not in self._parsed:
-                self._parsed[cells] = self._numbers(texts)
+                self._parsed[cells] = self._numbers(name, texts)
             numbers = self._parsed[cells]
         unread = np.isnan(numbers)
         if unread.sum() == texts.null_count():
-            return Column(series.name, numbers.take(index), about=about)
+            return Column(name, numbers.take(index), about=about, mark=mark)
         counts = np.bincount(index, minlength=len(texts))[unread]
         words, word, respelt = _words(texts.filter(unread).to_list(), counts, BLANKS - set(keep))
         word_of_text = np.full(len(texts), -1, np.int32)
         word_of_text[unread] = word
         return Column(
-            series.name, numbers.take(index), words, word_of_text.take(index), about, respelt
+            name, numbers.take(index), words, word_of_text.take(index), about, respelt, mark
         )
 
-    def _numbers(self, texts: pl.Series) -> Floats:
+    def _numbers(self, name: str, texts: pl.Series) -> Floats:
         if len(texts) <= FEW_VALUES and not any(map(str.isdigit, "".join(texts.drop_nulls()))):
             return np.full(len(texts), np.nan)
         numbers = texts.cast(pl.Float64, strict=False)
         if numbers.null_count() > texts.null_count() or not self._is_plain(texts):
             texts = _normalised(texts)
-            mark = self._decimal or self._mark(texts)
+            mark = self._decimal or ("." if _are_choices(texts) else self._mark(name, texts))
             plain = texts.str.replace_all(_THOUSANDS[mark], "").str.replace(",", ".", literal=True)
             numbers = plain.cast(pl.Float64, strict=False).set(~_is_number(texts, mark), None)
         values = numbers.to_numpy()
@@ -97,11 +117,12 @@ class CellReader:
             len(texts) == len(first) and not after_point
         )
 
-    def _mark(self, texts: pl.Series) -> str:
+    def _mark(self, name: str, texts: pl.Series) -> str:
         votes = _votes(texts)
-        if any(votes.values()):
-            return max(votes, key=votes.__getitem__)
         doubtful = texts.filter(_is_number(texts, ".") & texts.str.contains("[.,]"))
+        # One odd cell must not turn everyone else's 1.234 into thousands.
+        if max(votes.values()) > _LEAST_VOTES * len(doubtful):
+            return max(votes, key=votes.__getitem__)
         if doubtful.is_empty():
             return "."
         example, elsewhere = str(doubtful.min()), self._marks_elsewhere
@@ -112,7 +133,7 @@ class CellReader:
         if "," in example and (len(elsewhere) == 1 or (self._separator == ";" and not elsewhere)):
             return elsewhere[0] if elsewhere else ","
         raise InputError(
-            f"{texts.name} has numbers such as {example}, where the mark may stand for decimals "
+            f"{name} has numbers such as {example}, where the mark may stand for decimals "
             "or for thousands.",
             f"Name the decimal mark with {opt('decimal', '.')} or {opt('decimal', ',')}.",
             example,
@@ -121,15 +142,29 @@ class CellReader:
     @cached_property
     def _marks_elsewhere(self) -> list[str]:
         votes: Counter[str] = Counter()
-        for series in self._frame:
+        for series in self._columns:
             if series.dtype in (pl.String, pl.Categorical):
-                votes.update(_votes(_normalised(_dictionary(series)[0])))
+                texts = _normalised(_dictionary(series)[0])
+                votes.update({} if _are_choices(texts) else _votes(texts))
         return list(+votes)
 
 
 def _normalised(texts: pl.Series) -> pl.Series:
     plain = texts.str.normalize("NFKC").str.strip_chars()
     return plain.str.replace_many({"\u2212": "-", "\u2019": "'"})
+
+
+def _are_choices(texts: pl.Series) -> bool:
+    """Whether cells such as 1,3 and 2,3 list the options that were ticked, in rising order.
+
+    Decimals would soon give a 3,1 or a 0,5, and halves are taken as such.
+    """
+    lists = texts.filter(texts.str.contains(r"^[0-9]+(, ?[0-9]+)+$"))
+    if lists.is_empty() or lists.str.contains(r"^[0-9]+,5$").all():
+        return False
+    options = lists.str.extract_all("[0-9]+").list.eval(pl.element().cast(pl.Float64))
+    rising = options.list.diff(null_behavior="drop").list.min() > 0
+    return bool((rising & (options.list.min() > 0) & (options.list.max() <= _MOST_OPTIONS)).all())
 
 
 def _is_number(texts: pl.Series, mark: str) -> pl.Series:
@@ -150,13 +185,13 @@ def many_values(texts: pl.Series) -> Literal["numbers", "words"] | None:
     return "numbers" if 2 * first.str.contains(_ROUGHLY_A_NUMBER).sum() > len(first) else "words"
 
 
-def _dictionary(series: pl.Series) -> tuple[pl.Series, Ints]:
+def _dictionary(series: pl.Series, as_labels: bool = False) -> tuple[pl.Series, Ints]:
     """The texts to read, distinct unless they are measures, and each cell's place among them."""
     if series.dtype == pl.Boolean:
         series = series.cast(pl.String).str.to_titlecase()
     if series.dtype not in (pl.Categorical, pl.Enum):
         series = series.cast(pl.String)
-        if many_values(series) == "numbers":
+        if not as_labels and many_values(series) == "numbers":
             return series, np.arange(len(series))
         series = series.cast(pl.Categorical)
     physical = series.to_physical().to_numpy()

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from itemfair.data.names import entries, fold, select
+from itemfair.errors import InputError
 
 Value = float | str
 """What a cell holds when it is not blank."""
@@ -27,7 +28,7 @@ def as_number(text: str) -> float:
         number = float(text)
     except ValueError:
         return math.nan
-    return number if math.isfinite(number) else math.nan
+    return number if math.isfinite(number) and "_" not in text else math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +57,12 @@ class Code:
     def matches(self, value: Value, label: str | None = None) -> bool:
         if label is not None and fold(label) == self.text:
             return True
-        return (
-            fold(value) == self.text if isinstance(value, str) else self.low <= value <= self.high
-        )
+        if not isinstance(value, str):
+            return self.low <= value <= self.high
+        word = fold(value)
+        # Stata's and SAS's missing values, such as .a, may be named without their dot.
+        letter = word[1] if re.fullmatch(r"\.[a-z]", word) else word
+        return self.text in (word, letter) or self.low <= as_number(word) <= self.high
 
 
 BLANK = Code("blank")
@@ -70,30 +74,46 @@ class Declared:
 
     bare: list[object]
     by_column: dict[str, list[object]]
+    rules: Sequence[tuple[list[str], list[object]]] = ()
+    """The columns and values of `by_column`, grouped as they were given."""
 
     @classmethod
     def parse(cls, option: str, given: object, columns: Sequence[str]) -> "Declared":
         """Read `[7, 9]`, `"7,9"`, `{"age": [997, 999]}` or `["7,9", "age=997,999"]`."""
-        rules = list(given.items()) if isinstance(given, Mapping) else []
+        given_rules = list(given.items()) if isinstance(given, Mapping) else []
         bare = []
         for entry in [] if isinstance(given, Mapping) else entries(given):
-            if isinstance(entry, str) and (rule := re.fullmatch(r"([^=<>]+)=(.*)", entry)):
-                rules.append((rule[1], rule[2] or []))
+            rule = re.fullmatch(r"([^=<>]+)=(.*)", entry) if isinstance(entry, str) else None
+            # In an order, x=1 may be an answer. Elsewhere it must name a column, so typos stop.
+            if rule and (option != "order" or _names_columns(rule[1], columns)):
+                given_rules.append((rule[1], rule[2] or []))
             else:
                 bare.append(entry)
+        rules = [
+            (select(option, n, columns), _separate(option, entries(v))) for n, v in given_rules
+        ]
         by_column: dict[str, list[object]] = {}
         for names, values in rules:
-            for column in select(option, names, columns):
-                by_column.setdefault(column, []).extend(_separate(entries(values)))
-        return cls(_separate(bare), by_column)
+            for column in names:
+                by_column.setdefault(column, []).extend(values)
+        return cls(_separate(option, bare), by_column, rules)
 
     def codes(self, column: str, *, is_item: bool) -> list[Code]:
         named = [*(self.bare if is_item else ()), *self.by_column.get(column, ())]
         return [Code.parse(value) for value in named]
 
 
-def _separate(values: list[object]) -> list[object]:
+def _names_columns(text: str, columns: Sequence[str]) -> bool:
+    try:
+        return bool(select("order", text, columns))
+    except InputError:
+        return False
+
+
+def _separate(option: str, values: list[object]) -> list[object]:
     """Cut at commas, except in a list of several labels, where a comma is part of its label."""
+    if option == "order" and len(values) > 1:
+        return values
     separate: list[object] = []
     for value in values:
         parts = value.split(",") if isinstance(value, str) else []

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.data.names import listing
-from itemfair.data.reading.codes import Code, Value, show
+from itemfair.data.names import fold, listing
+from itemfair.data.reading.codes import Code, Value, as_number, show
 from itemfair.errors import InputError
 
 _COUNTED_RANGE = 1000
@@ -40,7 +41,10 @@ class Tally:
 
 @dataclass(frozen=True)
 class Column:
-    """A cell is a number, or `words[word]` with NaN for its number, or else blank."""
+    """A cell is a number, or `words[word]` with NaN for its number, or else blank.
+
+    `mark` is the decimal mark of the text that the cells were, and empty if they came as numbers.
+    """
 
     name: str
     numbers: Floats
@@ -48,6 +52,7 @@ class Column:
     word: Ints | None = None
     about: Metadata = Metadata()
     respelt: Mapping[str, str] = field(default_factory=dict)
+    mark: str = ""
 
     @property
     def is_word(self) -> Mask:
@@ -73,12 +78,38 @@ class Column:
         return labels if len(set(labels)) == len(labels) else [show(value) for value in values]
 
     def is_named(self, value: Value, codes: Sequence[Code]) -> bool:
-        return any(code.matches(value, self.about.labels.get(value)) for code in codes)
+        label = self.about.labels.get(value)
+        return any(self._literal(code).matches(value, label) for code in codes)
+
+    def spells(self, text: object) -> bool:
+        """Whether `text` is one of the column's words or labels, and so stands for just that."""
+        return fold(text) in self._spellings
+
+    def either(self, given: object) -> list[object]:
+        """The alternatives that `given` stands for: those of a list, or of text such as A|C."""
+        if isinstance(given, str) and not self.spells(given):
+            return [part.strip() for part in given.split("|") if part.strip()] or [given]
+        return list(given) if isinstance(given, list | tuple) else [given]
+
+    def places(self, values: Sequence[Value], given: object) -> list[int]:
+        """Which `values` are spelt or labelled as `given`, or else which are the same number."""
+        text = fold(given)
+        number = float(given) if isinstance(given, bool) else as_number(text)
+        spelt = [k for k, v in enumerate(values) if text in (fold(show(v)), fold(self.label(v)))]
+        return spelt or [k for k, value in enumerate(values) if as_number(show(value)) == number]
+
+    @cached_property
+    def _spellings(self) -> frozenset[str]:
+        return frozenset(map(fold, (*self.words, *self.about.labels.values())))
+
+    def _literal(self, code: Code) -> Code:
+        """1:2 is no range in a column that has the answer 1:2."""
+        return Code(code.text) if code.low < code.high and self.spells(code.text) else code
 
     def holds(self, codes: Sequence[Code]) -> Mask:
         """The cells that one of `codes` names."""
         found = np.zeros(len(self.numbers), bool)
-        for code in codes:
+        for code in map(self._literal, codes):
             found |= (self.numbers >= code.low) & (self.numbers <= code.high)
         for value in self.about.labels:
             if not isinstance(value, str) and self.is_named(value, codes):
@@ -92,9 +123,9 @@ class Column:
     def without(self, codes: Sequence[Code]) -> "Column":
         """The column with blanks in place of `codes` and of the file's own missing codes."""
         codes = [*codes, *self.about.missing]
-        if not codes:
-            return self
-        gone = self.holds(codes)
+        return self.blank_where(self.holds(codes)) if codes else self
+
+    def blank_where(self, gone: Mask) -> "Column":
         word = None if self.word is None else np.where(gone, -1, self.word)
         return replace(self, numbers=np.where(gone, np.nan, self.numbers), word=word)
 
@@ -128,9 +159,9 @@ class Column:
         """Whole numbers, numbers or text, with null for a blank."""
         if self.is_word.any():
             tally = self.tally()
-            texts = pl.Series(self.name, [*map(show, tally.values), None], pl.String)
+            texts = pl.Series("", [*map(show, tally.values), None], pl.String)
             return texts.gather(tally.index)
-        series = pl.Series(self.name, self.numbers, nan_to_null=True)
+        series = pl.Series("", self.numbers, nan_to_null=True)
         has_fractions = (np.abs(self.numbers - np.rint(self.numbers)) > 0).any()
         return (
             series

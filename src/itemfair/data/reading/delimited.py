@@ -1,43 +1,49 @@
-"""Text files with commas, semicolons, tabs or bars between the cells."""
+"""Text files with commas, semicolons, tabs, bars or spaces between the cells."""
 
+import codecs
 import csv
 import io
 from collections.abc import Sequence
 from itertools import islice, zip_longest
-from pathlib import Path
 
 import polars as pl
+import webencodings
 
+from itemfair.data.names import UNDECODED
 from itemfair.data.reading.cells import FEW_VALUES
+from itemfair.data.reading.headings import without_headings
 from itemfair.data.reading.table import HEADER_ROWS, Table, find_header, without_empty_rows
 from itemfair.errors import InputError, opt, wrong_value
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
+_ROWS_WORTH = 0.9
+_WIDE = 10
+"""In a narrower table, one line of prose may have as many commas as a row."""
 
 
 def read_delimited(
-    path: Path, wanted: Sequence[str], *, encoding: str | None, decimal: str | None
+    name: str, raw: bytes, wanted: Sequence[str], *, encoding: str | None, decimal: str | None
 ) -> Table:
-    try:
-        content = path.read_text(encoding or "utf-8").removeprefix("\ufeff").encode()
-    except UnicodeError as error:
-        raise InputError(
-            f"{path.name} is not {encoding or 'UTF-8'} text.",
-            f"Save it as CSV UTF-8, or name its encoding: {opt('encoding', 'cp1252')} for Western "
-            f"Windows, {opt('encoding', 'utf-16')} for Unicode text.",
-        ) from error
-    except LookupError as error:
-        raise wrong_value("encoding", encoding, "Try cp1252 or utf-16.") from error
+    content = _as_utf8(raw, encoding)
     head = [line.decode() for line in islice(io.BytesIO(content), _SAMPLE_ROWS)]
     if not any(map(str.strip, head)):
-        raise InputError(f"{path.name} is empty.", "Choose the file that holds the data.")
+        raise InputError(f"{name} is empty.", "Choose the file that holds the data.")
+    if "\0" in head[0] or "".join(head[:3]).count("\0") > 2:
+        raise InputError(
+            f"{name} is neither text nor another kind of file that itemfair reads.",
+            f"Save the table as CSV or .xlsx. If it is text, name its {opt('encoding=')}.",
+        )
+    # The limit guards against open quotes, which are looked for here, and would refuse an essay.
+    csv.field_size_limit(2**31 - 1)
     try:
         separator, header_row = _layout(head, wanted)
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
         header = next(islice(reader, header_row, None))
         n_head_lines = reader.line_num
-        sample = list(zip_longest(header, *reader))
+        rows = list(reader)
+        header = [""] * _has_row_names(header, rows, separator) + header
+        sample = list(zip_longest(header, *rows))
         # Categories take a quarter of the memory of text, and are read faster.
         schema: dict[str, pl.DataType] = {
             str(k): pl.Categorical() if len(set(cells)) <= FEW_VALUES else pl.String()
@@ -45,30 +51,56 @@ def read_delimited(
         }
         frame = _read_regular(content, head, n_head_lines, separator, schema, len(header))
         if frame is None:
-            rows = _regular_rows(path.name, content, n_head_lines, separator, header)
-            frame = _parse(rows, 0, separator, schema)
+            regular = _regular_rows(name, content, n_head_lines, separator, header)
+            frame = _parse(regular, 0, separator, schema)
     except (csv.Error, pl.exceptions.PolarsError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(
-            f"{path.name} is not a table of cells ({cause}).", "Check its quotes."
+            f"{name} is not a table of cells ({cause}).", "Check its quotes."
         ) from error
     header += [""] * (frame.width - len(header))
-    return Table.of(
-        path.name, header, without_empty_rows(frame), decimal=decimal, separator=separator
-    )
+    table = Table.of(name, header, without_empty_rows(frame), decimal=decimal, separator=separator)
+    table = without_headings(table)
+    if content.count(UNDECODED.encode()) > raw.count(UNDECODED.encode()):
+        table.set_aside_undecoded(encoding)
+    return table
+
+
+def _as_utf8(raw: bytes, encoding: str | None) -> bytes:
+    """A byte-order mark says what the encoding is. Every line then ends alike."""
+    try:
+        named = webencodings.Encoding("named", codecs.lookup(encoding or "utf-8"))
+    except LookupError as error:
+        raise wrong_value("encoding", encoding, "Try cp1252 or utf-16.") from error
+    content = webencodings.decode(raw, named, "replace")[0].encode()
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
 def _layout(head: list[str], wanted: Sequence[str]) -> tuple[str, int]:
     """The separator that gives the best row of column names, and that row."""
     top = head[:HEADER_ROWS]
-    found = {
-        separator: find_header(
-            list(csv.reader(top, delimiter=separator, skipinitialspace=True)), wanted
-        )
+    rows = {
+        separator: list(csv.reader(top, delimiter=separator, skipinitialspace=True))
         for separator in [mark for mark in _SEPARATORS if any(mark in line for line in top)] or ","
     }
+    found = {separator: find_header(each, wanted) for separator, each in rows.items()}
     separator = max(found, key=lambda mark: found[mark][1])
-    return separator, found[separator][0]
+    row = found[separator][0]
+    # Titles and labels hold spaces too, so spaces part cells only where nothing else does.
+    spaced = list(csv.reader(top, delimiter=" ", skipinitialspace=True))
+    place, (has_wanted, width) = find_header(spaced, wanted)
+    below = [len(list(filter(None, cells))) for cells in spaced[place + 1 :] if any(cells)]
+    is_table = 2 * sum(n - width in (0, 1) for n in below) > len(below)
+    if is_table and separator not in top[place] and (has_wanted, width) > found[separator][1]:
+        return " ", place
+    return separator, row
+
+
+def _has_row_names(header: list[str], rows: list[list[str]], separator: str) -> bool:
+    """R's write.table gives each row a name, and that column none."""
+    rows = [row for row in rows[:-1] if row]
+    is_one_longer = all(len(row) == len(header) + 1 and row[-1] for row in rows)
+    return separator in " \t" and is_one_longer and 1 < len(rows) == len({row[0] for row in rows})
 
 
 def _parse(
@@ -94,11 +126,15 @@ def _read_regular(
     width: int,
 ) -> pl.DataFrame | None:
     """The cells, if every row has one for each column name and is quoted in the standard way."""
-    if len(schema) > width or any(f'{separator} "' in line for line in head):
+    is_padded = separator == " " and (b"  " in content or b"\n " in content)
+    if len(schema) > width or is_padded or any(f'{separator} "' in line for line in head):
         return None
     try:
         frame = _parse(content, skip, separator, schema)
     except pl.exceptions.PolarsError:
+        return None
+    # Fewer rows than lines mean line breaks in quotes, which may be quotes left open.
+    if b'"' in content and frame.height < content.count(b"\n") - skip + (content[-1:] != b"\n"):
         return None
     # Polars fills a short row with blanks, which would hide cells that have slid to the left.
     if frame.to_series(-1).null_count():
@@ -119,8 +155,11 @@ def _regular_rows(name: str, content: bytes, skip: int, separator: str, header: 
     writer = csv.writer(regular, delimiter=separator, lineterminator="\n")
     line = skip + 1
     for row in reader:
-        if len(row) == 1 and "\n" in row[0].strip():
-            raise csv.Error(f"a quote opens on line {line:,} and is not closed")
+        if skip + reader.line_num > line and _swallows_rows(row, separator, n_named):
+            raise InputError(
+                f"A quote opens on line {line:,} of {name} and runs on over other people's rows.",
+                "Close or remove it. If the cell is meant to span lines, take its line breaks out.",
+            )
         is_short = 1 < len(row) < n_named and any(row)
         if is_short or any(row[len(header) :]):
             raise InputError(
@@ -131,3 +170,15 @@ def _regular_rows(name: str, content: bytes, skip: int, separator: str, header: 
         writer.writerow(row[: len(header)])
         line = skip + reader.line_num + 1
     return regular.getvalue().encode()
+
+
+def _swallows_rows(row: list[str], separator: str, width: int) -> bool:
+    """Whether a cell has a row's worth of separators for each line break, unlike a long comment."""
+    for cell in row:
+        lines = [line for line in cell.split("\n") if line.strip()]
+        n_marks = cell.count(separator)
+        if separator != " " and 2 * cell.count(f"{separator} ") > n_marks and width < _WIDE:
+            continue
+        if len(lines) > 1 and n_marks >= _ROWS_WORTH * (width - 1) * (len(lines) - 1):
+            return True
+    return False

@@ -36,7 +36,7 @@ def read_people(source: Any, paths: Mapping[str, Path], options: Mapping[str, An
     group, id, background, long = map(options.get, ("group", "id", "background", "long"))
     sheet, encoding, decimal = map(options.get, ("sheet", "encoding", "decimal"))
     if sheet is not None and not takes(source, "sheet"):
-        raise InputError(f"{opt('sheet')} is for Excel files.", "Leave it out.")
+        raise InputError(f"{opt('sheet')} is for workbooks and R files.", "Leave it out.")
     if encoding is not None and not any(takes(path, "encoding") for path in paths.values()):
         raise InputError(
             f"{opt('encoding')} is for text, SPSS, Stata and SAS files.", "Leave it out."
@@ -61,20 +61,12 @@ def read_people(source: Any, paths: Mapping[str, Path], options: Mapping[str, An
     return PeopleTable(table, id, long_items)
 
 
-def as_labels(table: Table, column: Column) -> Column:
-    """The column as words if numbers would merge its labels, as they do 1.1 and 1.10."""
+def without_merging(table: Table, column: Column) -> Column:
+    """The column as labels if numbers would merge some of its cells, as they do 1.1 and 1.10."""
     if table.series(column.name).n_unique() <= pl.Series(column.numbers).n_unique():
         return column
-    texts = (
-        identities(table, column.name)
-        .str.to_lowercase()
-        .scatter(np.flatnonzero(column.is_blank), None)
-    )
-    words = texts.drop_nulls().unique().sort()
-    if len(words) <= len(column.tally().values):
-        return column
-    word = (texts.rank("dense").cast(pl.Int64) - 1).fill_null(-1).to_numpy()
-    return Column(column.name, np.full(len(word), np.nan), tuple(words), word)
+    labels = table.column(column.name, as_labels=True).blank_where(column.is_blank)
+    return labels if len(labels.tally().values) > len(column.tally().values) else column
 
 
 def identities(table: Table, name: str) -> pl.Series:
@@ -83,12 +75,12 @@ def identities(table: Table, name: str) -> pl.Series:
     return text.str.replace(r"^0*([0-9]+?)(\.0*)?$", "$1").replace(["", "NaN", "NA"], [None] * 3)
 
 
-def refuse_repeats(ids: pl.Series, where: str, remedy: str) -> None:
+def refuse_repeats(name: str, ids: pl.Series, where: str, remedy: str) -> None:
     known = ids.drop_nulls()
     if known.n_unique() < len(known):
         repeated = known.filter(known.is_duplicated()).unique().sort()
         raise InputError(
-            f"{ids.name} repeats in {where}: {listing(repeated, 5)}.",
+            f"{name} repeats in {where}: {listing(repeated, 5)}.",
             remedy,
             repeated.head(5).to_list(),
             "id",
@@ -101,7 +93,7 @@ def _widen(table: Table, id: str, long: object) -> tuple[Table, list[str]]:
     if len(named) != 2:
         raise wrong_value("long", long, "Name the item and answer columns, as item,score.")
     item_column, answer = named
-    ids, tally = identities(table, id), table.column(item_column).tally()
+    ids, tally = identities(table, id), table.column(item_column, as_labels=True).tally()
     if n_unplaced := int((ids.is_null().to_numpy() | (tally.index < 0)).sum()):
         raise InputError(
             f"{table.name} has {counted(n_unplaced, 'row')} with no {id} or no {item_column}.",
@@ -129,14 +121,14 @@ def _widen(table: Table, id: str, long: object) -> tuple[Table, list[str]]:
     others = [name for name in table.columns if name not in named]
     wide = replace(table, cells={}, n_rows=len(first_rows))
     for name in others:
-        wide.cells[name] = _per_person(wide, table.cells[name], person, first_rows, id)
+        wide.cells[name] = _per_person(wide, name, table.cells[name], person, first_rows, id)
     in_order = sorted(zip(items, row_of, strict=True), key=lambda pair: natural(pair[0]))
     for item, rows in in_order:
         if item in wide.cells:
             raise InputError(
                 f"{item!r} names both an item and a column of {table.name}.", "Rename one."
             )
-        wide.cells[item] = _gather(table.series(answer), rows).alias(item)
+        wide.cells[item] = _gather(table.series(answer), rows)
         wide.readers[item] = table.readers[answer]
         wide.about[item] = table.about.get(answer, Metadata())
         wide.not_given[item] = rows < 0
@@ -146,16 +138,16 @@ def _widen(table: Table, id: str, long: object) -> tuple[Table, list[str]]:
 
 
 def _per_person(
-    wide: Table, series: pl.Series, person: Ints, first_rows: Ints, id: str
+    wide: Table, name: str, series: pl.Series, person: Ints, first_rows: Ints, id: str
 ) -> pl.Series:
     """Each person's value, which may stand on any or all of their rows."""
     filled = np.flatnonzero(series.is_not_null().to_numpy())[::-1]
     rows = first_rows.copy()
     rows[person[filled]] = filled
     values = series.gather(rows)
-    if series.name != id and series.dtype != pl.Object and (values.gather(person) != series).any():
-        problem = f"{series.name} differs between the rows of one {id}."
-        wide.unusable[series.name] = problem, "Give each person one value."
+    if name != id and series.dtype != pl.Object and (values.gather(person) != series).any():
+        problem = f"{name} differs between the rows of one {id}."
+        wide.unusable[name] = problem, "Give each person one value."
     return values
 
 
@@ -167,7 +159,9 @@ def _join(table: Table, background: Table, id: str) -> None:
     """Add the columns of `background` that `table` lacks."""
     other_id = select_one("background", id, background.columns)
     ids, other_ids = identities(table, id), identities(background, other_id)
-    refuse_repeats(other_ids, background.name, "Keep one row of background for each person.")
+    refuse_repeats(
+        other_id, other_ids, background.name, "Keep one row of background for each person."
+    )
     lookup = other_ids.alias("id").to_frame().with_row_index("row")
     rows = (
         ids.alias("id").to_frame().join(lookup, on="id", how="left", maintain_order="left")["row"]

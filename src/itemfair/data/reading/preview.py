@@ -8,7 +8,6 @@ from itemfair.data.names import counted, listing
 from itemfair.data.people.groups import MAX_GROUPS
 from itemfair.data.reading.codes import cell_text
 from itemfair.data.reading.layout import read_people
-from itemfair.data.reading.readers import takes
 from itemfair.data.reading.table import Table
 from itemfair.errors import InputError
 from itemfair.messages import Notice
@@ -45,16 +44,11 @@ def preview(path: Path, **options: Any) -> Preview:
     return Preview(table.n_rows, columns, list(zip(*tops, strict=True)), table.notices)
 
 
-def sheet_names(path: Path) -> list[str]:
-    """The sheets of a workbook that `preview` could read. Other files have none."""
-    import fastexcel
-
-    return fastexcel.read_excel(path).sheet_names if takes(path, "sheet") else []
-
-
 def _describe(table: Table, name: str) -> ColumnPreview:
     try:
         column = table.column(name).without([])
+        if len(column.tally().values) <= MAX_GROUPS:
+            column = table.column(name, as_labels=True).without([])
     except InputError as error:
         # A column that no option names may hold anything.
         return ColumnPreview("", str(error), {})

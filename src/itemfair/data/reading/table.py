@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from itemfair.arrays import Mask
-from itemfair.data.names import fold, tidy
+from itemfair.data.names import UNDECODED, fold, tidy
 from itemfair.data.reading.cells import CellReader
 from itemfair.data.reading.column import Column, Metadata
-from itemfair.errors import InputError
+from itemfair.errors import InputError, opt
 from itemfair.messages import Notice
 
 HEADER_ROWS = 60
@@ -19,10 +19,11 @@ HEADER_ROWS = 60
 
 @dataclass
 class Table:
-    """Raw cells by column.
+    """Raw cells by column. Their series have no names, as Polars reads ^a$ or * as a pattern.
 
     `unusable` holds why a column cannot be used and the remedy, for when an option names it.
     `not_given` marks, in a table made from a long file, the people who had no row for an item.
+    `whole` is the table that this one is some rows of.
     """
 
     name: str
@@ -33,6 +34,8 @@ class Table:
     unusable: dict[str, tuple[str, str]] = field(default_factory=dict)
     not_given: dict[str, Mask] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
+    whole: "Table | None" = None
+    is_file: bool = True
 
     @classmethod
     def of(
@@ -49,18 +52,19 @@ class Table:
         repeats = Counter(filter(None, titles))
         cells, unusable = {}, {}
         for position, (title, series) in enumerate(zip(titles, frame, strict=True), 1):
+            series = series.alias("")
             if not title and series.null_count() == len(series):
                 continue
             unique = (
                 title if title and title not in cells else f"{title} (column {position})".strip()
             )
-            cells[unique] = series.alias(unique)
+            cells[unique] = series
             if repeats[title] > 1:
                 problem = f"{name} has {repeats[title]} columns named {title!r}."
                 unusable[unique] = problem, "Rename them."
         if not frame.height:
             raise InputError(f"{name} has no rows of data.", "Give a row for each person.")
-        reader = CellReader(frame, decimal=decimal, separator=separator)
+        reader = CellReader(list(cells.values()), decimal=decimal, separator=separator)
         return cls(name, cells, frame.height, dict.fromkeys(cells, reader), unusable=unusable)
 
     @property
@@ -72,8 +76,24 @@ class Table:
             raise InputError(*self.unusable[name], name)
         return self.cells[name]
 
-    def column(self, name: str, keep: Iterable[str] = ()) -> Column:
-        return self.readers[name].read(self.series(name), self.about.get(name, Metadata()), keep)
+    def column(self, name: str, keep: Iterable[str] = (), *, as_labels: bool = False) -> Column:
+        about = self.about.get(name, Metadata())
+        return self.readers[name].read(name, self.series(name), about, keep, as_labels)
+
+    def set_aside_undecoded(self, encoding: str | None) -> None:
+        """Bytes that are not text in the file's encoding matter only in a column that is used."""
+        for name, series in self.cells.items():
+            is_text = series.dtype in (pl.String, pl.Categorical)
+            texts = series.unique().cast(pl.String) if is_text else pl.Series([], dtype=pl.String)
+            if (
+                found := [name] * (UNDECODED in name)
+                or texts.filter(texts.str.contains(UNDECODED)).to_list()
+            ):
+                self.unusable[name] = (
+                    f"{self.name} is not {encoding or 'UTF-8'} text: {name} has {min(found)!r}.",
+                    f"Save it as UTF-8, or name its encoding, such as {opt('encoding', 'cp1252')} "
+                    "for Western Windows.",
+                )
 
 
 def find_header(

@@ -52,6 +52,9 @@ def with_distractors(study: Study) -> Study:
         items=(*study.items, *names),
         responses=np.ascontiguousarray(np.hstack([study.responses, added])),
         max_scores=np.append(study.max_scores, [1] * len(names)),
+        own_points=np.vstack(
+            [study.points, np.tile(np.arange(study.points.shape[1]), (len(names), 1))]
+        ),
         pretest=(*study.pretest, *names),
         answers=Answers(
             np.hstack([answers.codes, np.full_like(added, MISSING)]),

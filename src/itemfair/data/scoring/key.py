@@ -1,18 +1,32 @@
-"""The answer key, joined to the items by name."""
+"""The answer key, joined to the items by name. It may differ between the versions of a test."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from itemfair.data.names import counted, entries, fold, listing, select, tidy
-from itemfair.data.reading.codes import Code, Value, as_number, cell_text, show
+import numpy as np
+
+from itemfair.arrays import Ints
+from itemfair.data.names import counted, entries, fold, listing, people, select, tidy
+from itemfair.data.reading.codes import cell_text
 from itemfair.data.reading.column import Column
 from itemfair.data.reading.readers import read_table
+from itemfair.data.reading.table import Table
+from itemfair.data.scoring.rules import Key
 from itemfair.errors import InputError, opt
 
 _ITEM_HEADINGS = ("item", "items", "item_id", "question", "name")
 _KEY_HEADINGS = ("key", "answer", "correct", "correct answer", "correct_answer")
+VERSION_HEADINGS = ("version", "form", "booklet", "variant")
+
+
+class Entry(NamedTuple):
+    """An `item` that is a number is a place in the order of the items."""
+
+    version: str | None
+    item: str | int
+    right: list[str]
 
 
 def key_file(key: object) -> Path | None:
@@ -24,26 +38,60 @@ def key_file(key: object) -> Path | None:
     return None
 
 
-def read_key(
-    key: object, columns: Sequence[str], items: Sequence[str], encoding: str | None
-) -> dict[str, list[str]]:
-    """The right answers of each column that the key lists. A bar stands between alternatives."""
+def key_entries(
+    key: Any, columns: Sequence[str], n_items: int, booklet: str | None, encoding: str | None
+) -> list[Entry]:
+    """What a file, a frame, a dictionary or a list says, before it is joined to the items."""
     if (path := key_file(key)) or hasattr(key, "columns"):
-        pairs = _pairs_of_table(path or key, columns, encoding)
-    elif isinstance(key, Mapping) or hasattr(key, "items"):
-        pairs = list(key.items())
-    else:
-        pairs = _pairs_in_order(key, items)
-    answers: dict[str, list[str]] = {}
-    for name, given in pairs:
-        right = [
-            tidy(part) for each in entries(given) for part in str(each).split("|") if tidy(part)
+        table = read_table(path or key, [*_ITEM_HEADINGS, *_KEY_HEADINGS], encoding=encoding)
+        return _of_table(table, columns, booklet)
+    if not (isinstance(key, Mapping) or hasattr(key, "items")):
+        if isinstance(key, str):
+            key = key.split(",") if "," in key or n_items == 1 else list("".join(key.split()))
+        return [Entry(None, place, _texts(right)) for place, right in enumerate(entries(key))]
+    known = set(map(fold, columns))
+    if booklet and all(
+        fold(v) not in known and _is_whole_key(own, n_items) for v, own in key.items()
+    ):
+        return [
+            entry._replace(version=cell_text(version))
+            for version, own in key.items()
+            for entry in key_entries(own, columns, n_items, None, encoding)
         ]
-        for item in select("key", str(name), columns):
-            if item in answers:
-                raise InputError(f"The key lists {item} twice.", "Write alternatives as A|C.")
-            answers[item] = right
-    keyed = {item: right for item, right in answers.items() if right}
+    return [
+        Entry(None, item, _texts(right))
+        for name, right in key.items()
+        for item in _named(str(name), columns)
+    ]
+
+
+def join_key(given: Sequence[Entry], columns: Sequence[str], items: Sequence[str]) -> Key:
+    """The right answers of each column that the key lists."""
+    for version in {entry.version for entry in given if isinstance(entry.item, int)}:
+        if (n_answers := sum(entry.version == version for entry in given)) != len(items):
+            raise InputError(
+                f"The {opt('key')} has {counted(n_answers, 'answer')} for "
+                f"{counted(len(items), 'item')}.",
+                f"Give one answer for each of {opt('items=')}, or a file with the columns item and "
+                "key.",
+            )
+    answers: dict[str, dict[str | None, list[str]]] = {}
+    for version, name, right in given:
+        for item in [items[name]] if isinstance(name, int) else select("key", [name], columns):
+            own = answers.setdefault(item, {})
+            if version in own or (own and None in (version, *own)):
+                raise InputError(
+                    f"The key lists {item} twice.",
+                    "Write alternatives as A|C. For a key by version, name the column of versions "
+                    f"with {opt('booklet=')}, and give the key that column too.",
+                    option="key",
+                )
+            own[version] = right
+    keyed = {
+        item: {version: right for version, right in own.items() if right}
+        for item, own in answers.items()
+        if any(own.values())
+    }
     if not keyed or (items and not keyed.keys() & set(items)):
         raise InputError(
             f"The {opt('key')} has no answer for any of the items ({listing(items, 5)}). "
@@ -53,58 +101,75 @@ def read_key(
     return keyed
 
 
-def _pairs_in_order(key: object, items: Sequence[str]) -> list[tuple[object, object]]:
-    answers: Sequence[object] = entries(key)
-    if isinstance(key, str):
-        answers = key.split(",") if "," in key or len(items) == 1 else "".join(key.split())
-    if len(answers) != len(items):
-        raise InputError(
-            f"The {opt('key')} has {counted(len(answers), 'answer')} for "
-            f"{counted(len(items), 'item')}.",
-            f"Give one answer for each of {opt('items=')}, or a file with the columns item and "
-            "key.",
-        )
-    return list(zip(items, answers, strict=True))
+def takers_by_version(key: Key, booklets: Column | None) -> dict[str, Ints]:
+    """The people who took each version that the key names."""
+    versions = dict.fromkeys(version for own in key.values() for version in own if version)
+    if not versions or booklets is None:
+        return {}
+    tally = booklets.tally()
+    places = {version: booklets.places(tally.values, version) for version in versions}
+    for k, value in enumerate(tally.values):
+        if (n_keys := sum(k in own for own in places.values())) != 1:
+            raise InputError(
+                f"{booklets.name} is {booklets.label(value)} for {people(tally.counts[k])}, and "
+                f"the {opt('key')} has {counted(n_keys, 'such version')}: {listing(versions)}.",
+                f"Give one key for it, or leave those people out with {opt('where=')}.",
+                value,
+            )
+    return {version: np.flatnonzero(np.isin(tally.index, own)) for version, own in places.items()}
 
 
-def _pairs_of_table(
-    source: object, columns: Sequence[str], encoding: str | None
-) -> list[tuple[object, object]]:
-    table = read_table(source, [*_ITEM_HEADINGS, *_KEY_HEADINGS], encoding=encoding)
-    texts = {name: [cell_text(cell) for cell in series] for name, series in table.cells.items()}
-    names = [name for name in texts if fold(name) in _ITEM_HEADINGS]
-    answers = [name for name in texts if fold(name) in _KEY_HEADINGS]
-    if not (names and answers) and len(texts) == 2:
-        names, answers = (
-            [name for name in texts if name not in answers],
-            answers or table.columns[1:],
-        )
-    known = set(map(fold, columns))
-    if table.n_rows == 1 and sum(fold(name) in known for name in texts) > 1:
-        return [(name, cells[0]) for name, cells in texts.items()]
-    if not (names and answers):
-        raise InputError(
-            f"The key in {table.name} needs the columns item and key.",
-            f"Rename two of its columns: {listing(texts)}.",
-        )
-    pairs: list[tuple[object, object]] = list(zip(texts[names[0]], texts[answers[0]], strict=True))
-    # A key without a header has its first item where the headings would be.
-    return [(names[0], answers[0]), *pairs] if fold(names[0]) in known else pairs
+def _texts(right: object) -> list[str]:
+    return list(filter(None, (tidy(cell_text(each)) for each in entries(right))))
 
 
-def mark_answers(column: Column, values: Sequence[Value], right: Sequence[str]) -> list[int]:
-    """1 for each value that is a right answer, and 0 for the rest."""
-    # A choice of several options is a set, so "DB" and "B,D" both meet the key BD.
-    sets = [_option_set(show(value)) for value in (*values, *right)]
-    if all(sets):
-        return [int(chosen in sets[len(values) :]) for chosen in sets[: len(values)]]
-    codes = [Code.parse(answer) for answer in right]
-    decimals = [as_number(answer.replace(",", ".")) for answer in right if "," in answer]
-    codes += [Code("", number, number) for number in decimals if not math.isnan(number)]
-    return [int(column.is_named(value, codes)) for value in values]
+def _is_whole_key(value: object, n_items: int) -> bool:
+    return (
+        isinstance(value, Mapping)
+        or len(value if isinstance(value, str) else entries(value)) >= n_items > 1
+    )
 
 
-def _option_set(answer: str) -> frozenset[str]:
-    letters = re.sub(r"[,; ]", "", fold(answer))
-    is_set = re.fullmatch("[a-h]+", letters) and len(set(letters)) == len(letters)
-    return frozenset(letters if is_set else ())
+def _named(name: str, columns: Sequence[str]) -> list[str]:
+    """A name that is no column is left for `join_key`: it may be that of an answer in a string."""
+    try:
+        return select("key", [name], columns)
+    except InputError:
+        return [name]
+
+
+def _of_table(table: Table, columns: Sequence[str], booklet: str | None) -> list[Entry]:
+    def cells(name: str) -> list[str]:
+        return [tidy(cell_text(cell)) for cell in table.series(name)]
+
+    def headed(headings: Sequence[str]) -> list[str]:
+        return [name for name in table.columns if fold(name) in headings]
+
+    of_versions = (headed([fold(booklet)]) or headed(VERSION_HEADINGS))[:1] if booklet else []
+    versions = (
+        [each or None for each in cells(of_versions[0])] if of_versions else [None] * table.n_rows
+    )
+    others = [name for name in table.columns if name not in of_versions]
+    names, answers, known = headed(_ITEM_HEADINGS), headed(_KEY_HEADINGS), set(map(fold, columns))
+    if (table.n_rows == 1 or of_versions) and sum(fold(name) in known for name in others) > 1:
+        rows = [(v, name, a) for name in others for v, a in zip(versions, cells(name), strict=True)]
+    elif booklet and names and not answers and len(others) > 2:
+        columns_of = [name for name in others if name != names[0]]
+        rows = [
+            (v, *pair) for v in columns_of for pair in zip(cells(names[0]), cells(v), strict=True)
+        ]
+    else:
+        if not (names and answers) and len(others) == 2:
+            names, answers = [name for name in others if name not in answers], answers or others[1:]
+        if not (names and answers):
+            raise InputError(
+                f"The key in {table.name} needs the columns item and key.",
+                f"Rename two of its columns: {listing(others)}.",
+            )
+        rows = list(zip(versions, cells(names[0]), cells(answers[0]), strict=True))
+        # A key without a header has its first item where the headings would be.
+        rows = [(None, names[0], answers[0])] * (fold(names[0]) in known) + rows
+    # Which form an item is on says nothing of versions unless some item has two keys.
+    is_one = len({(name, right) for _, name, right in rows}) == len({name for _, name, _ in rows})
+    rows = list(dict.fromkeys((None, *row[1:]) for row in rows)) if is_one and booklet else rows
+    return [Entry(version, name, _texts(right)) for version, name, right in rows if name]

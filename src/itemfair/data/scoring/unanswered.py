@@ -4,27 +4,42 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from itemfair.arrays import Ints
-from itemfair.data.names import counted, fold, listing
-from itemfair.data.scoring.items import BLANK_CELL, NOT_GIVEN, NOT_REACHED, OMITTED, Rules
+from itemfair.arrays import Ints, Mask
+from itemfair.data.counts import count_answers
+from itemfair.data.names import listing
+from itemfair.data.scoring.item import Item
+from itemfair.data.scoring.rules import BLANK_CELL, NOT_GIVEN, NOT_REACHED, OMITTED, Rules
 from itemfair.data.study import MISSING
 from itemfair.errors import InputError
-from itemfair.messages import Notice, info, opt, warning
+from itemfair.messages import Notice, opt, warning
 
 _ITEMS_PROBED, _EXPECTED_OVERLAP = 50, 15
 _REASONS = {
-    NOT_GIVEN: ("not_given", "Not given, so without a score"),
-    BLANK_CELL: ("blank", "Blank, so without a score and not counted as wrong"),
-    OMITTED: ("omitted", "Omitted, so scored 0"),
-    NOT_REACHED: ("not_reached", "Not reached, so without a score"),
+    NOT_GIVEN: "not_given",
+    BLANK_CELL: "blank",
+    OMITTED: "omitted",
+    NOT_REACHED: "not_reached",
 }
+
+
+def find_absent(items: Sequence[Item], rules: Rules) -> Mask:
+    """The people who answered nothing. On a checklist, ticking nothing is an answer."""
+    is_checklist = all(len(i.values) < 2 and rules.blank_means(i.name) == OMITTED for i in items)
+    are_zeros = rules.omitting_is_taking_part or is_checklist
+    present = np.zeros(len(items[0].cells), bool)
+    for item in items:
+        present |= item.cells >= 0
+        if (are_zeros or item.name in rules.as_is) and not rules.trailing_is_not_reached:
+            present |= item.cells == OMITTED
+            present |= (item.cells == BLANK_CELL) & (rules.blank_means(item.name) == OMITTED)
+    return ~present
 
 
 def settle(
     cells: Ints, items: Sequence[str], groups: Ints, booklets: Ints | None, rules: Rules
 ) -> tuple[Ints, list[Notice]]:
     """Turn items x people `cells` into people x items responses, and count each reason."""
-    trailing = "trailing" in map(fold, rules.declared["not_reached"].bare)
+    trailing = rules.trailing_is_not_reached
     if trailing and booklets is not None:
         raise InputError(
             f"{opt('not_reached', 'trailing')} needs one item order, but booklets differ.",
@@ -36,21 +51,21 @@ def settle(
     meanings = np.array([rules.blank_means(item) for item in items])
     if booklets is not None:
         _mark_not_given(cells, booklets)
-    elif (meanings == OMITTED).any():
-        _refuse_hidden_booklets(cells, items, np.flatnonzero(meanings == OMITTED))
+    elif (omitting := (meanings == OMITTED) & ~np.isin(items, list(rules.as_is))).any():
+        _refuse_hidden_booklets(cells, items, np.flatnonzero(omitting))
     for row, meaning in zip(cells, meanings, strict=True):
         row[row == BLANK_CELL] = meaning
     if trailing:
         _mark_trailing(cells)
-    counts = np.sum([np.bincount(-row[row < 0], minlength=1 - NOT_REACHED) for row in cells], 0)
+    counts = np.zeros((1 - NOT_REACHED, int(groups.max()) + 1), np.int64)
     for row in cells:
+        unscored = np.flatnonzero(row < 0)
+        places = -row[unscored].astype(np.intp) * counts.shape[1] + groups[unscored]
+        counts += np.bincount(places, minlength=counts.size).reshape(counts.shape)
         row[row == OMITTED] = 0
         np.maximum(row, MISSING, out=row)
-    return np.ascontiguousarray(cells.T), [
-        info(code, f"{text}: {counted(counts[-reason], 'answer')}.", answers=counts[-reason])
-        for reason, (code, text) in _REASONS.items()
-        if counts[-reason]
-    ]
+    notices = [n for reason, code in _REASONS.items() for n in count_answers(code, counts[-reason])]
+    return np.ascontiguousarray(cells.T), notices
 
 
 def _mark_not_given(cells: Ints, sitting: Ints) -> None:
@@ -75,7 +90,8 @@ def _refuse_hidden_booklets(cells: Ints, items: Sequence[str], omitting: Ints) -
                 f"Nobody answered both {items[j]} and {items[int(apart.argmax())]}, so people "
                 f"took different forms, and {opt('omitted', 'blank')} would score as wrong what "
                 "they were never given.",
-                f"Name the column of forms with {opt('booklet=')}.",
+                f"Name the column of forms with {opt('booklet=')}. "
+                f"If everyone was given them, name the items in {opt('as_is=')}.",
                 option="booklet",
             )
 

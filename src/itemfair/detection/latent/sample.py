@@ -13,7 +13,7 @@ MIN_ANSWERS = 10
 _PILOT_GROUP = 10_000
 
 Points = tuple[Floats, ...]
-"""For each item, the values of the scores that somebody has."""
+"""For each item, the points of the scores that somebody has."""
 
 
 def screen_items(study: Study, weights: Floats) -> tuple[Floats, list[str]]:
@@ -27,9 +27,10 @@ def make_sample(
 ) -> tuple[Sample, Points]:
     """The answers close the gaps that unused scores leave."""
     counted = counts[modelled].sum(axis=1)
-    points = tuple(np.flatnonzero(row) * 1.0 for row in counted)
+    scores = [np.flatnonzero(row) for row in counted]
+    points = tuple(own[used] for own, used in zip(study.points[modelled], scores, strict=True))
     answers = np.array(study.responses[:, modelled], dtype=np.int8, order="C")
-    for item, values in enumerate(points):
+    for item, values in enumerate(scores):
         if values[-1] >= len(values):
             ranks = np.append(np.cumsum(counted[item] > 0) - 1, -1)
             answers[:, item] = ranks[answers[:, item]]

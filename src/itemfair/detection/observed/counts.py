@@ -29,6 +29,7 @@ class CountTable:
     unless booklets give each item its own row of them. Where the counts are sums of weights, they
     come with `squared_weights` by item, stratum and group, and with `heads` by item and group.
     `absorbed` is the share of an item's mean difference that its own part in the score hides.
+    `summed` and `counts_the_item` are as in `Curves`.
     """
 
     counts: Floats
@@ -38,6 +39,8 @@ class CountTable:
     heads: Floats | None = None
     sampling: Sampling | None = None
     absorbed: float | Floats = 0.0
+    summed: Mask | None = None
+    counts_the_item: bool = True
 
     @cached_property
     def by_group(self) -> Floats:
@@ -118,7 +121,7 @@ class CountTable:
         means = (points / np.where(mass > 0, mass, np.nan)).mT
         if self.heads is not None:
             mass = mass * (self.heads / np.maximum(mass.sum(axis=1), 1e-300))[:, None]
-        return Curves(self.axis, levels, means, mass.mT)
+        return Curves(self.axis, levels, means, mass.mT, self.summed, self.counts_the_item)
 
 
 def _pool(levels: Floats, mass: Floats, points: Floats) -> tuple[Floats, Floats, Floats]:
@@ -186,7 +189,9 @@ def count_by_anchor_score(study: Study, anchors: Mask) -> CountTable:
     counts[anchors, :n_strata] = by_anchors[anchors]
     for score in range(n_scores):
         counts[~anchors, score : score + n_strata, :, score] = by_anchors[~anchors, :, :, score]
-    return CountTable(counts, np.arange(counts.shape[1], dtype=float), score_name(anchors))
+    return CountTable(
+        counts, np.arange(counts.shape[1], dtype=float), score_name(anchors), summed=anchors
+    )
 
 
 def _answers(study: Study) -> Ints:

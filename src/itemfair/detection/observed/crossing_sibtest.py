@@ -67,4 +67,5 @@ METHOD = Method(
     ),
     prepare=partial(sibtest.prepare, crossing_sibtest),
     supports=sibtest.METHOD.supports,
+    in_steps=(*sibtest.METHOD.in_steps, "crossing_beta"),
 )

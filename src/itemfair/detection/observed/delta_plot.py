@@ -1,6 +1,6 @@
 """Angoff's delta plot: items that lie far from the line through both groups' difficulties."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
@@ -44,6 +44,7 @@ def _points(study: Study) -> _Points:
         table = count_with_design(study, totals, levels, "total score")
     else:
         table = CountTable(count_by_stratum(study, totals, len(levels)), levels, "total score")
+    table = replace(table, summed=study.in_score)
     mass = table.by_group.sum(axis=1).T
     right = table.counts[..., 1].sum(axis=1).T / mass
     finite = table.counts.sum(axis=1).min(axis=2).T > 0

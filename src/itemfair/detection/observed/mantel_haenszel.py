@@ -155,4 +155,5 @@ METHOD = Method(
     prepare=_prepare,
     options=("score",),
     supports=Feature.ANY_PAIR,
+    in_steps=("mean_difference",),
 )

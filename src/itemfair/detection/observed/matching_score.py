@@ -76,7 +76,9 @@ class MatchingScore:
         axis = score_name(anchors)
         if len(self.sheets) > 1:
             levels, axis = self._equate(anchors)[1], f"equated {axis}"
-        return _table(self._study, self.sheets, places, self._shape, levels, axis)
+        return replace(
+            _table(self._study, self.sheets, places, self._shape, levels, axis), summed=anchors
+        )
 
     def by_booklet(self, table: CountTable) -> list[tuple[Ints, CountTable]]:
         """Each booklet's items, with their part of `table`."""

@@ -214,7 +214,7 @@ def _numbers(study: Study, name: str) -> Floats:
     for covariate in study.covariates:
         if covariate.name == name and covariate.levels is None:
             return covariate.values
-    column = study.column(name, "score")
+    column = study.column(name, "score").alias("")
     numbers = column.cast(pl.Float64, strict=False)
     text = column.filter(numbers.is_null() & column.is_not_null())
     if len(text):

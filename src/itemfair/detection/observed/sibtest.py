@@ -83,7 +83,13 @@ def corrected_gaps(table: CountTable, anchors: Mask) -> TrueScoreGaps:
     }
     notes = np.select(list(reasons.values()), list(reasons), "").tolist()
     return TrueScoreGaps(
-        table=CountTable(counts, table.levels, "score on the other anchors"),
+        table=CountTable(
+            counts,
+            table.levels,
+            "score on the other anchors",
+            summed=anchors,
+            counts_the_item=False,
+        ),
         gaps=moved[:, :, 1] - moved[:, :, 0],
         variances=ratio(variances, people).sum(axis=2),
         weights=ratio(used, used.sum(axis=1, keepdims=True)),
@@ -159,4 +165,5 @@ METHOD = Method(
     references=(SHEALY_STOUT,),
     prepare=partial(prepare, sibtest),
     supports=Feature.ORDINAL_ITEMS | Feature.PRETEST_ITEMS,
+    in_steps=("effect", "effect_se"),
 )

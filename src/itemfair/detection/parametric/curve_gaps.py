@@ -16,6 +16,7 @@ from itemfair.irt.curves import expected_scores, score_gradients, shift_multiple
 PLOTTED = np.linspace(-3, 3, 61)
 AXIS = "ability, on the reference group's scale"
 EFFECT = "difference in score points"
+IN_STEPS = ("effect", "effect_se", "unsigned_effect")
 _STANDARD = np.linspace(-4.5, 4.5, 61)
 _DENSITY = np.exp(-(_STANDARD**2) / 2) / np.exp(-(_STANDARD**2) / 2).sum()
 

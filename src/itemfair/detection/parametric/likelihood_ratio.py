@@ -9,7 +9,7 @@ import numpy as np
 from itemfair.arrays import Mask
 from itemfair.data.study import Study
 from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
-from itemfair.detection.parametric.curve_gaps import EFFECT, item_tests, procedure
+from itemfair.detection.parametric.curve_gaps import EFFECT, IN_STEPS, item_tests, procedure
 from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
 from itemfair.detection.parametric.linked import LONE_ANCHOR, NO_LINK, ParameterGaps
 from itemfair.irt.models import GUESSING
@@ -63,4 +63,5 @@ METHOD = Method(
     prepare=_prepare,
     options=("model",),
     supports=Feature.ANY_ANSWERS,
+    in_steps=IN_STEPS,
 )

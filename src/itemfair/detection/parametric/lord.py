@@ -5,7 +5,7 @@ import numpy as np
 from itemfair.arrays import Mask
 from itemfair.data.study import Study
 from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
-from itemfair.detection.parametric.curve_gaps import EFFECT, item_tests, procedure
+from itemfair.detection.parametric.curve_gaps import EFFECT, IN_STEPS, item_tests, procedure
 from itemfair.detection.parametric.gap_tails import wald_p
 from itemfair.detection.parametric.group_fits import fit_groups
 from itemfair.detection.parametric.linked import Linker
@@ -46,4 +46,5 @@ METHOD = Method(
     prepare=_prepare,
     options=("model",),
     supports=Feature.ANY_PAIR,
+    in_steps=IN_STEPS,
 )

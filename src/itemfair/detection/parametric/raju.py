@@ -15,7 +15,7 @@ import numpy as np
 from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Study
 from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
-from itemfair.detection.parametric.curve_gaps import item_tests, procedure
+from itemfair.detection.parametric.curve_gaps import IN_STEPS, item_tests, procedure
 from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
 from itemfair.detection.parametric.group_fits import fit_groups
 from itemfair.detection.parametric.linked import Linker, ParameterGaps
@@ -102,4 +102,5 @@ METHOD = Method(
     prepare=_prepare,
     options=("model", "index"),
     supports=Feature.ANY_PAIR,
+    in_steps=(*IN_STEPS, "sa", "ua"),
 )

@@ -15,7 +15,13 @@ import numpy as np
 from itemfair.arrays import Floats, Mask
 from itemfair.data.study import Study
 from itemfair.detection.method import Feature, ItemTests, Method, Options, Procedure
-from itemfair.detection.parametric.curve_gaps import EFFECT, distribution, item_tests, procedure
+from itemfair.detection.parametric.curve_gaps import (
+    EFFECT,
+    IN_STEPS,
+    distribution,
+    item_tests,
+    procedure,
+)
 from itemfair.detection.parametric.gap_tails import radial_p, unit_gaps
 from itemfair.detection.parametric.group_fits import GroupFits, fit_groups
 from itemfair.detection.parametric.linked import Linker, ParameterGaps
@@ -103,4 +109,5 @@ METHOD = Method(
     prepare=_prepare,
     options=("model",),
     supports=Feature.ANY_PAIR,
+    in_steps=IN_STEPS,
 )

@@ -16,7 +16,7 @@ COLUMNS = 5
 def plot_item_curves(
     abilities: Floats,
     curves: Mapping[str, Mapping[str | None, Floats]],
-    max_scores: Mapping[str, int],
+    ranges: Mapping[str, Floats],
     ax: Axes | None = None,
 ) -> Figure:
     """Draw each item's expected score against ability.
@@ -37,9 +37,10 @@ def plot_item_curves(
             legend["all groups" if group is None else group] = line
         if not curves[item]:
             axes.text(0.5, 0.5, "no estimate", ha="center", transform=axes.transAxes)
-        top = max_scores[item]
-        axes.set(xlim=(abilities[0], abilities[-1]), ylim=(-0.03 * top, 1.03 * top))
-        axes.set(yticks=[0, top / 2, top])
+        bottom, top = ranges[item]
+        room = 0.03 * (top - bottom)
+        axes.set(xlim=(abilities[0], abilities[-1]), ylim=(bottom - room, top + room))
+        axes.set(yticks=[bottom, (bottom + top) / 2, top])
         axes.set_title(fig.short(item), loc="center")
         axes.set_xlabel("Ability" * (panel >= len(curves) - n_columns))
         axes.set_ylabel("Expected score" * (panel % n_columns == 0))

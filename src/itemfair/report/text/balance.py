@@ -25,7 +25,8 @@ def describe_balance(study: StudySummary, balance: Balance) -> str:
     before, after = (table[f"smd_{stage}"].abs().max() for stage in ("before", "after"))
     if before is not None and after is not None:
         parts.append(
-            f"The largest standardised difference is {before:.2f} before and {after:.2f} after."  # type: ignore[str-bytes-safe]
+            f"The largest standardised difference is {before:.2f} before and {after:.2f} after, "  # type: ignore[str-bytes-safe]
+            "in the groups' pooled SD before balancing."
         )
     sizes = [
         f"{size:,.0f} for {name}"

@@ -1,0 +1,95 @@
+"""The lines of the data check that count people or answers, and so differ between comparisons."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from itemfair.arrays import Floats, Ints
+from itemfair.data.names import counted, listing, people
+from itemfair.messages import Notice, info
+
+if TYPE_CHECKING:
+    from itemfair.data.study import Covariate, Study
+
+_UNANSWERED = {
+    "not_given": "Not given, so without a score",
+    "blank": "Blank, so without a score and not counted as wrong",
+    "omitted": "Omitted, so scored 0",
+    "not_reached": "Not reached, so without a score",
+}
+_UNITS = {"strata": "stratum", "clusters": "cluster", "booklets": "booklet"}
+
+ByGroup = Sequence[int] | Ints
+
+
+def count_groups(group: str, labels: Sequence[str], members: Ints) -> Notice:
+    sizes = dict(zip(labels, np.bincount(members), strict=True))
+    reference, *focal = (f"{label} ({size:,})" for label, size in sizes.items())
+    text = f"Compared {people(len(members))} by {group}: reference {reference}"
+    return info("compared", f"{text}, focal {listing(focal, 100)}.", people=sizes)
+
+
+def count_answers(code: str, by_group: ByGroup) -> list[Notice]:
+    text = f"{_UNANSWERED[code]}: {counted(total := int(sum(by_group)), 'answer')}."
+    return [info(code, text, answers=total, by_group=by_group)] * bool(total)
+
+
+def count_missing_codes(by_group: Mapping[str, ByGroup]) -> list[Notice]:
+    totals = {code: sum(counts) for code, counts in sorted(by_group.items()) if sum(counts)}
+    found = listing(f"{code} ({count:,})" for code, count in totals.items())
+    text = f"Missing codes among the answers get no score: {found}."
+    return [info("missing_codes", text, answers=totals, by_group=by_group)] * bool(totals)
+
+
+def count_units(code: str, column: str, units: Ints) -> Notice:
+    count = int(np.count_nonzero(np.bincount(units)))
+    text = f"{column} gives {counted(count, _UNITS[code], code)}."
+    return info(code, text, column=column, count=count)
+
+
+def describe_weights(column: str, weights: Floats) -> Notice:
+    low, high = weights.min(), weights.max()
+    text = f"Weights come from {column}, and run from {low:.6g} to {high:.6g}."
+    return info("weights", text, column=column, low=low, high=high)
+
+
+def describe_covariate(covariate: "Covariate") -> Notice:
+    known = covariate.values[~np.isnan(covariate.values)]
+    n_blank, facts = len(covariate.values) - len(known), dict[str, object]()
+    if not len(known):
+        text = "without a value."
+    elif covariate.levels is None:
+        facts = {"low": known.min(), "high": known.max()}
+        text = f"numeric, from {facts['low']:.6g} to {facts['high']:.6g}."
+    else:
+        levels = dict(zip(covariate.levels, np.bincount(known.astype(np.intp)), strict=True))
+        facts = {"levels": levels}
+        text = f"categorical: {listing(f'{level} ({n:,})' for level, n in levels.items())}."
+    if n_blank:
+        text += f" It is blank for {people(n_blank)}, who stay in with a missing indicator."
+    text = f"Covariate {covariate.name} is {text}"
+    return info("covariate", text, (), column=covariate.name, blank=n_blank, **facts)
+
+
+def recounted(notice: Notice, pair: "Study", focal: int) -> list[Notice]:
+    """A notice of a study, for the `pair` of its reference group and its group number `focal`."""
+    code, facts, design = notice.code, notice.values, pair.design
+    if code == "compared":
+        n_others = sum(facts["people"].values()) - pair.n_people
+        text = f"Left out of this comparison: {people(n_others)} of the other focal groups."
+        others = info("comparison", text, people=pair.n_people)
+        return [others, count_groups(pair.group, pair.labels, pair.groups)]
+    if code in _UNANSWERED:
+        return count_answers(code, np.take(facts["by_group"], [0, focal]))
+    if code == "missing_codes":
+        return count_missing_codes({k: [n[0], n[focal]] for k, n in facts["by_group"].items()})
+    if code == "covariate":
+        return [describe_covariate(c) for c in pair.covariates if c.name == facts["column"]]
+    if code == "weights" and design.weights is not None:
+        return [describe_weights(facts["column"], design.weights)]
+    units = {"strata": design.strata, "clusters": design.clusters, "booklets": pair.booklets}
+    if (own := units.get(code)) is not None:
+        return [count_units(code, facts["column"], own)]
+    is_anothers = code == "unanswered_items" and facts["group"] not in pair.labels
+    return [] if is_anothers else [notice]
