@@ -38,7 +38,7 @@ def _field(name: str, **changes: Any) -> Option:
 
 # fmt: off
 FILE = _field("file", label="Response file", kind="file",
-              help="SPSS, Excel, CSV, Stata, SAS or Parquet, with one row for each person.")
+              help="SPSS, Excel, CSV, Stata, SAS, R or Parquet, with one row for each person.")
 VERB = _field("verb", label="What do you want to know?", kind="radio", choices=_VERBS,
               default="analyze")
 ITEMS = _field("items", kind="ticks", help="Hold Shift to tick many at once.", topic="")
