@@ -13,7 +13,8 @@ from itemfair.app.suggest import as_ranges, design_preset, item_sets
 from itemfair.app.uploads import keep
 from itemfair.app.worker import Worker
 from itemfair.cli import main
-from itemfair.data.reading.preview import preview, sheet_names
+from itemfair.data.reading.preview import preview
+from itemfair.data.reading.readers import sheet_names
 
 
 def test_without_the_extra_the_command_says_how_to_install_it(monkeypatch, capsys):

@@ -16,7 +16,7 @@ STUDY = {"files": None, "load": None, "save": None}
     ("content", "message"),
     [
         ({"format": None}, "format is missing"),
-        ({"format": 2}, "format is 2.*Upgrade"),
+        ({"format": 3}, "format is 3.*Upgrade"),
         ({"command": "walk"}, "command cannot be 'walk'"),
         ({"bye": "country"}, "no key 'bye'. Did you mean by"),
         ({"by": 3}, "by cannot be 3"),

@@ -1,6 +1,8 @@
+import gzip
 import hashlib
 import json
 import re
+import shlex
 import subprocess
 import sys
 
@@ -11,7 +13,7 @@ from helpers import assert_same_numbers, reload
 import itemfair
 from itemfair.cli import main
 from itemfair.cli.flags import as_flag
-from itemfair.messages import opt
+from itemfair.messages import Mention, opt
 
 ROLES = ["--items", "Q*", "--group", "group", "--focal", "focal", "--covariates", "x*"]
 
@@ -138,5 +140,34 @@ def test_each_remedy_for_a_stray_code_works_as_printed(file, tmp_path, capsys, r
     coded = pl.when(pl.int_range(pl.len()) < 5).then(999).otherwise((5 * pl.col("x1") + 40).round())
     pl.read_csv(file).with_columns(x1=coded).write_csv(path := tmp_path / "coded.csv")
     assert main(["analyze", str(path), *ROLES]) == 2
-    flags = re.findall(r"(--missing) (x1=\d*)", capsys.readouterr().err)[remedy]
+    flags = re.findall(r"(--missing|--as-is) (x1(?:=\d+)?)", capsys.readouterr().err)[remedy]
     assert main(["analyze", str(path), *ROLES, *flags]) == 0
+
+
+def test_the_newer_options_of_load_work_as_flags(file, tmp_path, capsys):
+    frame = pl.read_csv(file).with_columns(pl.col("Q1").replace_strict({0: "no, never", 1: "yes"}))
+    frame = frame.with_columns(
+        Qsum=pl.sum_horizontal(pl.col("^Q[2-9]$")), home=pl.int_range(900) % 4
+    )
+    frame.write_csv(path := tmp_path / "a.csv")
+    (packed := tmp_path / "a.csv.gz").write_bytes(gzip.compress(path.read_bytes()))
+    order = shlex.split(as_flag(Mention("order", True, ["no, never", "yes"])))
+    command = [
+        "dif",
+        str(packed),
+        "--items",
+        "Q*",
+        "--group",
+        "home",
+        "--reference",
+        "0|1",
+        "--focal",
+        "2|3",
+        "--method",
+        "mh",
+        *order,
+    ]
+    assert main(command) == 2
+    assert "--as-is Qsum" in capsys.readouterr().err
+    assert main([*command, "--as-is", "Qsum"]) == 0
+    assert "reference 0|1 (450), focal 2|3 (450)" in capsys.readouterr().out

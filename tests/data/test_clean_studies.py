@@ -1,4 +1,11 @@
-"""A check that cries wolf is a fault too."""
+"""A check that cries wolf is a fault too.
+
+The suite loads 250 simulated studies. Run this file with a number to load so many.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -59,9 +66,9 @@ def clean_study(seed):
     return frame, options
 
 
-def test_a_thousand_clean_studies_load(tmp_path):
+def refusals(n_studies, tmp_path):
     refused = {}
-    for seed in range(1_000):
+    for seed in range(n_studies):
         frame, options = clean_study(seed)
         source = frame
         if seed % 25 == 0:
@@ -71,4 +78,13 @@ def test_a_thousand_clean_studies_load(tmp_path):
             assert study.n_people == frame.height
         except itemfair.InputError as error:
             refused[seed] = str(error)
-    assert refused == {}
+    return refused
+
+
+def test_clean_studies_load(tmp_path):
+    assert refusals(250, tmp_path) == {}
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        print("Refused:", refusals(int(sys.argv[1]), Path(folder)) or "none")

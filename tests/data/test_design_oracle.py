@@ -88,3 +88,10 @@ def test_a_full_weight_that_the_replicates_contradict_stops(name):
     with pytest.raises(itemfair.InputError, match="not replicates of it"):
         error_of_a_total(frame, **SCHEMES[name])
     assert error_of_a_total(frame, as_is="w", **SCHEMES[name]) > 0
+
+
+def test_a_part_of_the_replicates_stops():
+    with pytest.raises(itemfair.InputError, match="Name all the columns"):
+        itemfair.load(
+            with_replicates("two_a_zone"), replicates="rep?", replicate_method="jk2", **ROLES
+        )

@@ -17,7 +17,16 @@ def likert(simulate):
 
 
 @pytest.mark.parametrize(
-    "label", ["Don\u2019t know", "Not applicable", "(6) DK/Refused", "No opinion", "Weiß nicht"]
+    "label",
+    [
+        "Don\u2019t know",
+        "Not applicable",
+        "(6) DK/Refused",
+        "No opinion",
+        "Weiß nicht",
+        "N/A - I do not drive",
+        "En tiedä",
+    ],
 )
 def test_a_label_that_is_no_answer_stops(label, likert, put, spss, load, doubted):
     path = spss(put(likert, "Q5", *[6] * 30), AGREE | {6: label})
@@ -43,6 +52,7 @@ def test_dont_know_stops_among_ordered_categories_and_measures(likert, put, spss
         {1: "low", 3: "middle", 5: "high"},
         dict(zip(range(5, 0, -1), AGREE.values(), strict=True)),
         dict(enumerate(["Never", "Rarely", "Sometimes", "Usually", "Very often"], 1)),
+        {1: "Does not apply", 5: "Applies fully"},
         dict(enumerate(["Not sure", "A bit sure", "Half sure", "Sure", "Very sure"], 1)),
     ],
 )
@@ -160,3 +170,11 @@ def test_the_raw_timss_file_equals_the_scored_one(shared):
     scored = scored.select("^M[EQ].*$").cast(pl.Int8).fill_null(-1)
     assert (set(raw.items), raw.n_people) == (set(scored.columns), 3_885)
     np.testing.assert_array_equal(raw.responses, scored.select(raw.items)[raw.rows])
+
+
+def test_iea_scoring_stops_at_other_codings(frame, spss, refused, load, put):
+    labels = {0: "Incorrect response", 1: "Correct response"}
+    refused(spss(frame, {1: "Incorrect", 2: "Correct"}), "1 'Incorrect'", "order=", scoring="iea")
+    refused(spss(put(frame, "Q2", 5), labels), "Q2 has 5", "missing=", scoring="iea")
+    path = spss(frame, labels, Q6={0: "No", 1: "Yes"})
+    assert len(load(path, scoring="iea", pretest="Q6").items) == 6

@@ -31,7 +31,13 @@ def with_comments(frame, path, comments):
 
 @pytest.mark.parametrize(
     "comments",
-    [{250: '"too hard'}, {250: '"too hard', 280: '"why'}, {250: '"a', 251: 'b"'}, {299: '"late'}],
+    [
+        {250: '"too hard'},
+        {250: '"too hard', 280: '"why'},
+        {250: '"a', 251: 'b"'},
+        {299: '"late'},
+        {9: '"', 10: '"'},
+    ],
 )
 def test_no_row_vanishes_behind_an_open_quote(comments, frame, refused, tmp_path):
     refused(
@@ -40,7 +46,12 @@ def test_no_row_vanishes_behind_an_open_quote(comments, frame, refused, tmp_path
 
 
 def test_a_comment_may_span_lines_hold_quotes_and_be_long(frame, load, assert_same, tmp_path):
-    comments = {3: '"one, two,\nthree"', 9: '5" wide', 20: "x" * 200_000}
+    comments = {
+        3: '"one, two,\nthree"',
+        5: '"a\n' + "b, " * 9 + 'c"',
+        9: '5" wide',
+        20: "x" * 200_000,
+    }
     assert_same(load(with_comments(frame, tmp_path / "a.csv", comments)), load(frame))
 
 
@@ -199,6 +210,7 @@ def test_a_table_of_an_r_workspace_can_be_named(refused):
         ("a.csv", b"$FL2@(#) SPSS", "ending .sav"),
         ("a.json", b'[{"sex": "F"}]', "JSON"),
         ("a.bin", bytes(range(256)), "neither text"),
+        ("a.xls", b"<!-- export --><div><table></table></div>", "HTML"),
         ("a.docx", None, "Word"),
     ],
 )
@@ -242,3 +254,39 @@ def test_strings_of_answers_that_are_in_doubt(strings, load, refused, put):
     refused(strings("A", "B"), "5 answers for 6 items", items="answers", key=["A"] * 5)
     refused(strings("1", "0").cast({"answers": pl.Int64}), "leading zeros", items="answers")
     assert load(strings("A", "B"), items="answers", key=["AAAAAB"]).items == ("answers",)
+
+
+@pytest.mark.parametrize("top", [9, 10])
+def test_scores_written_with_a_point_are_no_strings(top, simulate, load, assert_same, tmp_path):
+    frame = simulate(top=top)
+    frame.with_columns(ITEMS.cast(pl.Float64)).write_csv(tmp_path / "a.csv")
+    assert_same(load(tmp_path / "a.csv"), load(frame))
+
+
+def test_blanks_keep_their_place_in_a_string(strings, load, put, tmp_path):
+    frame = put(strings("A", "B"), "answers", " BABAB", "A9BBBB", *["AB"] * 200)
+    put(frame.with_columns(note=None), "note", "a, b").write_csv(tmp_path / "a.csv")
+    options = {"items": "answers", "key": "A" * 6, "missing": {"answers": 9}}
+    study = load(tmp_path / "a.csv", not_reached="trailing", **options)
+    assert study.responses[:2].tolist() == [[-1, 0, 1, 0, 1, 0], [1, -1, 0, 0, 0, 0]]
+    listed = put(strings("A", "B", ","), "answers", "A,,A,B,B,")
+    assert load(listed, **options).responses[0].tolist() == [1, -1, 1, 0, 0, -1]
+
+
+def test_an_open_quote_is_found_among_spaced_cells(frame, refused, tmp_path):
+    path = with_comments(frame.select("sex", "Q1", "Q2"), tmp_path / "a.csv", {250: '"oops'})
+    path.write_text(path.read_text().replace(",", ", "))
+    refused(path, "line 251", "quote")
+
+
+def test_a_tick_box_headed_by_its_answer_is_still_a_heading(frame, load, tmp_path):
+    text = survey_export(frame.with_columns(device=pl.lit("Response")), "Response")
+    (tmp_path / "a.csv").write_bytes(text)
+    assert load(tmp_path / "a.csv").n_people == 300
+
+
+def test_an_unused_column_of_a_frame_may_hold_anything(frame, load, refused):
+    table = pd.DataFrame(frame.to_dict(as_series=False))
+    table["odd"] = pd.Series(["a\udce9"] * 300, dtype=object)
+    assert load(table).n_people == 300
+    refused(table, "odd cannot be read", covariates="odd")

@@ -27,6 +27,8 @@ SUMS = {
     + pl.col("Q1").shift(fill_value=0),
     "weighted": TOTAL + 2 * total(1, 3),
     "corrected by hand": TOTAL + (pl.int_range(600) % 20 == 0),
+    "lost for a few": TOTAL * (pl.int_range(600) % 40 > 0),
+    "passed": 1 * (TOTAL > 6),
     "scaled": (20 + 30 * (TOTAL / 12) ** 1.5).round(),
 }
 
@@ -60,6 +62,8 @@ def test_another_measure_of_the_trait_is_no_total(load):
         ("pupil", np.random.default_rng(0).permutation(600) + 1001),
         ("pupil", np.arange(600) // 20 * 10_000 + np.arange(600) % 20),
         ("number", np.random.default_rng(0).integers(10**8, 10**9, 600)),
+        ("pupil", np.random.default_rng(0).permutation(800_000)[:600] + 100_000),
+        ("x", np.arange(600) * 10),
         ("IDSCHOOL", np.arange(600) // 20),
     ],
 )
@@ -73,6 +77,7 @@ def test_an_id_is_no_covariate(name, values, test, doubted):
         (np.arange(18, 71), [1970, 1971, 1972, 1976, 1987, 1995]),
         (np.arange(18, 71), [450]),
         (np.arange(18, 71), np.arange(1900, 2020)),
+        (np.arange(12, 17), [2010] * 60),
         (np.arange(1950, 2005), [34, 61]),
         (np.linspace(1.5, 2, 77), [175, 182]),
         (np.arange(1, 6), [44]),
@@ -92,7 +97,9 @@ def test_a_wild_value_in_a_covariate_stops(usual, wild, test, load, doubted):
 def test_a_long_tail_is_not_wild(test, load):
     wealth = np.random.default_rng(1).pareto(1, 600)
     wealth[0] = 6 * wealth.max()
-    assert load(test.with_columns(x=wealth), covariates="x").n_people == 600
+    test = test.with_columns(x=wealth, IDADE=18 + pl.int_range(600) % 50)
+    test = test.with_columns(years=np.resize([10, 11, 12, 38, 45], 600))
+    assert load(test, covariates="x,IDADE,years").n_people == 600
 
 
 @pytest.mark.parametrize("code", [9999, 99])

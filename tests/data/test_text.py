@@ -24,6 +24,7 @@ def marked(load, cells, key, **options):
         ("|x|", ["|x|"], ["x"]),
         ("NA|None", ["NA", "none"], ["x"]),
         ("BD", ["DB", "b, d"], ["B", "?", "don't know"]),
+        ("2\u00b3", ["2\u00b3"], ["23", "Na"]),
         ("bad", ["Bad"], ["dab"]),
     ],
 )
@@ -63,7 +64,7 @@ def test_a_list_of_ticked_options_is_no_decimal(frame, load, refused, tmp_path):
         ticks
     )
     assert load(path, covariates="devices", decimal=",").covariates[0].values[3] == 1.3
-    frame.with_columns(grade=pl.Series(["1,0", "1,3", "1,7"] * 100)).write_csv(path)
+    frame.with_columns(grade=pl.Series(["1,7", "1,3", "2,7"] * 100)).write_csv(path)
     assert load(path, covariates="grade").covariates[0].values[1] == 1.3
 
 
@@ -129,3 +130,13 @@ def test_names_that_polars_reads_as_patterns_go_through_a_whole_run(frame, tmp_p
     spec |= {"load": roles | {"covariates": ["^.*$"]}, "dif": {"method": "mh", "score": "^.*$"}}
     batch = itemfair.run(spec | {"save": {"formats": "xlsx"}}, out=tmp_path / "out", workers=1)
     assert batch.table["item"].to_list() == items * 2
+
+
+def test_one_list_in_falling_order_does_not_make_the_others_decimals(frame, put, load):
+    frame = frame.with_columns(x=pl.Series(["1", "2", "1,2", "1,3", "2,3"] * 60))
+    assert load(put(frame, "x", "3,1"), covariates="x").covariates[0].levels[-1] == "3,1"
+
+
+def test_names_with_commas_can_stand_in_a_list(frame, load):
+    frame = frame.rename({"Q1": "Q1, raw", "Q2": "Q2, raw"})
+    assert load(frame, items="Q1, raw,Q2, raw,Q3").items == ("Q1, raw", "Q2, raw", "Q3")

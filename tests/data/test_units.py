@@ -145,3 +145,42 @@ def test_where_no_cut_passes_the_same_people_the_migrated_one_passes_as_many(gra
     assert np.mean(pass_rates(frame, cut)) == pytest.approx(
         np.mean(pass_rates(graded, 9)), abs=0.03
     )
+
+
+@pytest.mark.parametrize(
+    "unused",
+    [{6: "No opinion"}, {0: "Not sure"}, {8: "System", 9: "Other system"}, {6: "Weet niet"}],
+)
+def test_a_label_that_nobody_chose_does_not_stretch_the_scale(unused, simulate, load, spss):
+    frame, labels = simulate(top=4).with_columns(ITEMS + 1), dict(enumerate("vwxyz", 1))
+    study = load(spss(frame.with_columns(Q5=6 - pl.col("Q5")), labels | unused), reverse="Q5")
+    np.testing.assert_array_equal(study.points[4, study.responses[:, 4]], frame["Q5"])
+
+
+@pytest.mark.parametrize(
+    ("order", "points"),
+    [
+        ([1, 2, 3, 4, "5 or more"], [1, 2, 3, 4, 5]),
+        (["None", 1, 2, 3, 4], [0, 1, 2, 3, 4]),
+        ([100, 75, 50, 25, 0], [0, 25, 50, 75, 100]),
+        (["70:79", 10, 20, "30|31", 40], [0, 1, 2, 3, 4]),
+    ],
+)
+def test_the_points_of_an_order(order, points, simulate, load):
+    cells = [str(step).split(":")[0].split("|")[0] for step in order]
+    frame = simulate(top=4).with_columns(ITEMS.replace_strict(dict(enumerate(cells))))
+    assert load(frame, order=order).points[0].tolist() == points
+
+
+def test_the_top_of_a_rating_scale_counts_though_nobody_chose_it(simulate, load):
+    frame = simulate(top=4).with_columns(pl.col("Q1").clip(0, 3))
+    assert load(frame.with_columns(ITEMS + 1)).max_points.sum() == 30
+    assert load(frame).max_points.sum() == 23
+
+
+def test_a_migrated_cut_allows_for_the_range_that_labels_now_give(simulate, load, spss):
+    frame = simulate(top=4).with_columns(ITEMS.clip(1, 4) + 1)
+    turned = frame.with_columns(Q1=7 - pl.col("Q1"))
+    study = load(spss(turned, dict(enumerate(AGREE, 1))), reverse="Q1")
+    # Format 1 took every item for one of 2 to 5, and so counted the reversed one from 1.
+    assert migrate(study, {"cut_score": 10})[1]["cut_score"] == 10 + 5 * 2 + 1

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import shutil
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from itemfair.storage.folder import write_folder
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1"
 OF_ITEMS = ["analyze", "unbalanced", "dif", "groups", "methods"]
 OF_TASKS = ["simulate", "plan", "validate", "replication"]
+DENOMINATOR = "in the groups' pooled SD before balancing"
 
 
 def content(folder):
@@ -170,7 +172,10 @@ def test_a_folder_without_results_is_refused(tmp_path):
 @pytest.mark.parametrize("name", [*OF_ITEMS, "run", *OF_TASKS])
 def test_format_1_prints_as_it_did(name, monkeypatch):
     monkeypatch.setenv("COLUMNS", "110")
-    printed = (FORMAT_1 / name / "printed.txt").read_text(encoding="utf-8").split()
+    printed = (FORMAT_1 / name / "printed.txt").read_text(encoding="utf-8")
+    printed = re.sub(
+        r"(?<=\d)\s+after\.", f" after, {DENOMINATOR}.", printed.replace("\u2500", "-")
+    ).split()
     if name in ("analyze", "unbalanced"):
         # The number of matched sets was only ever in the rows of matching.csv.
         at = printed.index("Groups") + 6

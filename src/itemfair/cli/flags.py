@@ -48,6 +48,8 @@ def as_flag(mention: Mention) -> str:
     flag = "--" + mention.option.replace("_", "-")
     if mention.value is None or mention.value is True:
         return flag
+    if isinstance(mention.value, list) and any("," in str(each) for each in mention.value):
+        return " ".join(as_flag(mention._replace(value=each)) for each in mention.value)
     text = as_typed(mention.value)
     return f"{flag} {text}" if re.fullmatch(r"[\w.,=:-]+", text) else f'{flag} "{text}"'
 

@@ -1,7 +1,6 @@
 """The lines of the data check that count people or answers, and so differ between comparisons."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,10 +8,7 @@ from itemfair.arrays import Floats, Ints
 from itemfair.data.names import counted, listing, people
 from itemfair.messages import Notice, info
 
-if TYPE_CHECKING:
-    from itemfair.data.study import Covariate, Study
-
-_UNANSWERED = {
+UNANSWERED = {
     "not_given": "Not given, so without a score",
     "blank": "Blank, so without a score and not counted as wrong",
     "omitted": "Omitted, so scored 0",
@@ -31,7 +27,7 @@ def count_groups(group: str, labels: Sequence[str], members: Ints) -> Notice:
 
 
 def count_answers(code: str, by_group: ByGroup) -> list[Notice]:
-    text = f"{_UNANSWERED[code]}: {counted(total := int(sum(by_group)), 'answer')}."
+    text = f"{UNANSWERED[code]}: {counted(total := int(sum(by_group)), 'answer')}."
     return [info(code, text, answers=total, by_group=by_group)] * bool(total)
 
 
@@ -54,42 +50,19 @@ def describe_weights(column: str, weights: Floats) -> Notice:
     return info("weights", text, column=column, low=low, high=high)
 
 
-def describe_covariate(covariate: "Covariate") -> Notice:
-    known = covariate.values[~np.isnan(covariate.values)]
-    n_blank, facts = len(covariate.values) - len(known), dict[str, object]()
+def describe_covariate(name: str, values: Floats, levels: Sequence[str] | None) -> Notice:
+    known = values[~np.isnan(values)]
+    n_blank, facts = len(values) - len(known), dict[str, object]()
     if not len(known):
         text = "without a value."
-    elif covariate.levels is None:
+    elif levels is None:
         facts = {"low": known.min(), "high": known.max()}
         text = f"numeric, from {facts['low']:.6g} to {facts['high']:.6g}."
     else:
-        levels = dict(zip(covariate.levels, np.bincount(known.astype(np.intp)), strict=True))
-        facts = {"levels": levels}
-        text = f"categorical: {listing(f'{level} ({n:,})' for level, n in levels.items())}."
+        sizes = dict(zip(levels, np.bincount(known.astype(np.intp)), strict=True))
+        facts = {"levels": sizes}
+        text = f"categorical: {listing(f'{level} ({n:,})' for level, n in sizes.items())}."
     if n_blank:
         text += f" It is blank for {people(n_blank)}, who stay in with a missing indicator."
-    text = f"Covariate {covariate.name} is {text}"
-    return info("covariate", text, (), column=covariate.name, blank=n_blank, **facts)
-
-
-def recounted(notice: Notice, pair: "Study", focal: int) -> list[Notice]:
-    """A notice of a study, for the `pair` of its reference group and its group number `focal`."""
-    code, facts, design = notice.code, notice.values, pair.design
-    if code == "compared":
-        n_others = sum(facts["people"].values()) - pair.n_people
-        text = f"Left out of this comparison: {people(n_others)} of the other focal groups."
-        others = info("comparison", text, people=pair.n_people)
-        return [others, count_groups(pair.group, pair.labels, pair.groups)]
-    if code in _UNANSWERED:
-        return count_answers(code, np.take(facts["by_group"], [0, focal]))
-    if code == "missing_codes":
-        return count_missing_codes({k: [n[0], n[focal]] for k, n in facts["by_group"].items()})
-    if code == "covariate":
-        return [describe_covariate(c) for c in pair.covariates if c.name == facts["column"]]
-    if code == "weights" and design.weights is not None:
-        return [describe_weights(facts["column"], design.weights)]
-    units = {"strata": design.strata, "clusters": design.clusters, "booklets": pair.booklets}
-    if (own := units.get(code)) is not None:
-        return [count_units(code, facts["column"], own)]
-    is_anothers = code == "unanswered_items" and facts["group"] not in pair.labels
-    return [] if is_anothers else [notice]
+    text = f"Covariate {name} is {text}"
+    return info("covariate", text, (), column=name, blank=n_blank, **facts)

@@ -115,6 +115,7 @@ def load_study(source: Any, options: Mapping[str, Any]) -> Study:
         answers=scores.answers,
         id=id,
         own_points=scores.points,
+        scale_tops=scores.tops,
     )
     check += check_study(
         study, read_rows, booklet, design_columns.weights, rules.as_is, table.is_file

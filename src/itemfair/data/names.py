@@ -18,6 +18,8 @@ Bundles = Mapping[str, Names] | Sequence[str] | str
 UNDECODED = "\ufffd"
 """What stands in text for a byte that the file's encoding does not have."""
 
+_NO_NUMERALS = re.compile("[^\u00b2\u00b3\u00b9\u00bc-\u00be\u2070-\u209f\u2150-\u215e]+")
+"""Not powers, indices and fractions, which would turn into plain digits."""
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\u2212", "''\"\"---")
 
 
@@ -28,7 +30,10 @@ def tidy(text: object) -> str:
 
 def fold(text: object) -> str:
     """The form in which two spellings of one name or label are equal."""
-    plain = unicodedata.normalize("NFKC", str(text)).translate(_PLAIN_PUNCTUATION)
+    plain = str(text)
+    if not plain.isascii():
+        plain = _NO_NUMERALS.sub(lambda run: unicodedata.normalize("NFKC", run[0]), plain)
+        plain = plain.translate(_PLAIN_PUNCTUATION)
     return " ".join(plain.split()).casefold()
 
 
@@ -62,7 +67,7 @@ def select(
         if len(alike) == 1:
             return alike
         if "," in term:
-            return [found for part in term.split(",") if tidy(part) for found in expand(tidy(part))]
+            return [found for part in _between_commas(term, known) for found in expand(part)]
         first, colon, last = term.partition(":")
         if colon and first and last and not {"*", "?"} & set(term):
             return _between(option, expand(tidy(first))[0], expand(tidy(last))[0], columns)
@@ -87,6 +92,21 @@ def select(
 
     terms = filter(None, map(tidy, entries(names)))
     return list(dict.fromkeys(found for term in terms for found in expand(term)))
+
+
+def _between_commas(term: str, known: Collection[str]) -> list[str]:
+    """The parts of a list, in which a comma may also be part of a column's name."""
+    pieces, parts, most = (
+        term.split(","),
+        [],
+        1 + max((name.count(",") for name in known), default=0),
+    )
+    while pieces:
+        sizes = range(min(most, len(pieces)), 1, -1)
+        size = next((n for n in sizes if tidy(",".join(pieces[:n])) in known), 1)
+        parts.append(tidy(",".join(pieces[:size])))
+        del pieces[:size]
+    return list(filter(None, parts))
 
 
 def _matches(pattern: str, columns: Sequence[str]) -> tuple[list[str], list[str]]:

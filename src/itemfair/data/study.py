@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
-from itemfair.data.counts import recounted
-from itemfair.data.names import listing, select_one
+from itemfair.data import counts
+from itemfair.data.names import counted, listing, select_one
 from itemfair.errors import InputError, wrong_value
-from itemfair.messages import Notice, for_output, sentences
+from itemfair.messages import Notice, for_output, info, sentences
 
 MISSING = -1
 """The code in `Study.responses` for an item that a person has no score on."""
@@ -160,6 +160,7 @@ class Study(_ReadOnlyArrays):
     answers: Answers | None = None
     id: str | None = None
     own_points: Floats | None = None
+    scale_tops: Ints | None = None
 
     @cached_property
     def points(self) -> Floats:
@@ -170,12 +171,16 @@ class Study(_ReadOnlyArrays):
 
     @property
     def max_points(self) -> Floats:
-        return self.points[np.arange(len(self.items)), self.max_scores]
+        """The top of each item's scale, which nobody may have reached."""
+        tops = np.maximum(self.max_scores, 0 if self.scale_tops is None else self.scale_tops)
+        points = self.points if self.own_points is None else self.own_points
+        return points[np.arange(len(tops)), tops]
 
     @property
     def steps(self) -> Floats:
         """The points from one score of an item to the next; their mean where they are uneven."""
-        return (self.max_points - self.points[:, 0]) / self.max_scores
+        highest = self.points[np.arange(len(self.items)), self.max_scores]
+        return (highest - self.points[:, 0]) / self.max_scores
 
     @property
     def reference(self) -> str:
@@ -286,7 +291,7 @@ class Study(_ReadOnlyArrays):
         )
         place = self.labels.index(label)
         return replace(
-            pair, notices=tuple(n for old in self.notices for n in recounted(old, pair, place))
+            pair, notices=tuple(n for old in self.notices for n in _recounted(old, pair, place))
         )
 
     def __repr__(self) -> str:
@@ -307,3 +312,32 @@ def _for_people(covariate: Covariate, people: Mask) -> Covariate:
     known = ~np.isnan(values)
     used, values[known] = np.unique(values[known], return_inverse=True)
     return Covariate(covariate.name, values, tuple(covariate.levels[int(level)] for level in used))
+
+
+def _recounted(notice: Notice, pair: Study, focal: int) -> list[Notice]:
+    """A notice of a study, for the `pair` of its reference group and its group number `focal`."""
+    code, facts, design = notice.code, notice.values, pair.design
+    if code == "compared":
+        n_others = sum(facts["people"].values()) - pair.n_people
+        text = f"Left out {counted(n_others, 'person', 'people')} of the other focal groups."
+        others = info("comparison", text, people=pair.n_people)
+        return [others, counts.count_groups(pair.group, pair.labels, pair.groups)]
+    if code in counts.UNANSWERED:
+        return counts.count_answers(code, np.take(facts["by_group"], [0, focal]))
+    if code == "missing_codes":
+        return counts.count_missing_codes(
+            {k: [n[0], n[focal]] for k, n in facts["by_group"].items()}
+        )
+    if code == "covariate":
+        return [
+            counts.describe_covariate(c.name, c.values, c.levels)
+            for c in pair.covariates
+            if c.name == facts["column"]
+        ]
+    if code == "weights" and design.weights is not None:
+        return [counts.describe_weights(facts["column"], design.weights)]
+    units = {"strata": design.strata, "clusters": design.clusters, "booklets": pair.booklets}
+    if (own := units.get(code)) is not None:
+        return [counts.count_units(code, facts["column"], own)]
+    is_anothers = code == "unanswered_items" and facts["group"] not in pair.labels
+    return [] if is_anothers else [notice]

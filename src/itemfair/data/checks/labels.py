@@ -1,88 +1,55 @@
 """Value labels that contradict the scoring of an item, or a covariate's use as a measure."""
 
-import math
-import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import numpy as np
 
+from itemfair.data.checks.vocabulary import (
+    CREDIT,
+    NO_CREDIT,
+    NOT_TAKEN,
+    OPTION,
+    is_no_answer,
+    off_scale,
+    rankings,
+    says,
+)
 from itemfair.data.names import fold, listing, people
-from itemfair.data.reading.codes import as_number, show
+from itemfair.data.reading.codes import Value, as_number, show
 from itemfair.data.reading.column import Column
 from itemfair.data.scoring.item import Item, with_label
 from itemfair.data.scoring.rules import Rules
 from itemfair.errors import InputError, opt, or_as_is
 
-_NOT_TAKEN = r"not (reached|administered|given|asked|presented)|(system )?missing( .*)?"
-_NO_ANSWER = (
-    rf"{_NOT_TAKEN}|(i )?(don'?t|do not|didn'?t) know|dk|unknown|(logically )?not applicable|"
-    r"(does not|doesn'?t) apply( to me)?|inapplicable|n/?a|nap|iap|refus(ed|al)( to \w+)?|"
-    r"declined( to \w+)?|no (answer|response|reply)|not (answered|stated|ascertained)|"
-    r"(i )?(prefer|would rather) not( to)? (say|answer)|can(no|')t (choose|say)|"
-    r"omitted( or invalid)?|invalid( response)?|(valid |legitimate )?skip(ped)?|"
-    r"multiple (responses?|answers|marks)|"
-    r"(ich )?weiss (es )?nicht|keine angabe|verweigert|(je )?ne sai[st] pas|nsp|refus|sans objet|"
-    r"non concerné|no (lo )?(sabe|sé|contesta|aplica|responde)|ns|nc|non s[ao]|não s(abe|ei)|"
-    r"weet (ik )?niet|n\.?v\.?t|vet (ikke|inte|ej)"
-)
-_MIDDLE_OR_NONE = r"(i am |i'm )?(not sure|unsure)|no opinion|undecided|other"
-"""These are answers in the middle of a scale, and none at its end."""
-_SCALES = (
-    (r"(strongly|completely|totally) disagree|disagree (strongly|a lot)", "disagree",
-     r"(somewhat|slightly) disagree|disagree a little", r"neutral|neither.*",
-     r"(somewhat|slightly) agree|agree a little", "agree",
-     r"(strongly|completely|totally) agree|agree (strongly|a lot)"),
-    ("never", "rarely|seldom|hardly ever|almost never", "sometimes|occasionally",
-     "often|frequently", "very often|almost always", "always"),
-    ("not at all", "several days", "more than half the days", "nearly every day"),
-    ("not at all", "a little( bit)?|slightly", "somewhat|moderately", "quite a bit",
-     "very much|extremely"),
-    ("very poor|very bad", "poor|bad", "fair", "good", "very good", "excellent"),
-    ("none", "mild", "moderate", "severe", "very severe"),
-)  # fmt: skip
-"""Common answers from low to high. Programs that make codes from text number them by alphabet."""
-NO_CREDIT = r"(incorrect|wrong|unacceptable|unsatisfactory|no (credit|comprehension))\b.*"
-CREDIT = (
-    r"(partially |fully )?correct\b.*|(full|partial) credit\b.*|acceptable response|"
-    r"(complete|partial|extensive|satisfactory|minimal) comprehension"
-)
-OPTION = r"[a-h]\*?"
 _MOSTLY = 3
 
 
-def says(label: str, pattern: str) -> bool:
-    """Whether a label, less any number before it, is what `pattern` describes."""
-    return bool(re.fullmatch(pattern, re.sub(r"^[(\[]?-?\d+[)\].:=\s-]+", "", fold(label))))
+def labelled_answers(
+    item: Item, rules: Rules, in_use: Set[tuple[Value, str]] = frozenset()
+) -> dict[float, str]:
+    """The labelled numbers that can be answers, in order, whether or not anybody gave them.
 
-
-def is_no_answer(label: str) -> bool:
-    parts = [label, *re.split(r"[/,;()]| or ", label)]
-    return any(says(part.strip(" .[]"), _NO_ANSWER) for part in parts)
-
-
-def labelled_answers(item: Item, rules: Rules) -> dict[float, str]:
-    """The labelled numbers that can be answers, in order, whether or not anybody gave them."""
-    column = item.column
-    codes = [
-        code for each in rules.declared.values() for code in each.codes(item.name, is_item=True)
-    ]
+    `in_use` has the values and labels that count as answers on other items.
+    """
+    column, codes = item.column, rules.codes(item.name)
     labels = {float(v): label for v, label in column.about.labels.items() if not isinstance(v, str)}
+    off = off_scale(tuple(labels[value] for value in sorted(labels)))
     return {
         value: label
         for value, label in sorted(labels.items())
-        if value in item.values
-        or not (column.is_named(value, [*codes, *column.about.missing]) or is_no_answer(label))
+        if not column.is_named(value, [*codes, *column.about.missing])
+        and (value in item.values or (value, label) in in_use or label not in off)
     }
 
 
 def check_labels(item: Item, rules: Rules) -> None:
     """A declared order overrules the labels, as it names every answer."""
-    is_ordered_by_file = item.rule == "order" and item.order != rules.order_of(item.name)
+    is_ordered_by_file = item.rule == "order" and not rules.order_of(item.name)
     if rules.has_real_values(item.name) or not item.values:
         return
     if item.rule == "key":
         labels = [item.column.about.labels.get(value, "") for value in item.values]
-        _refuse_non_answers(item, [says(label, _NOT_TAKEN) for label in labels])
+        _refuse_non_answers(item, [says(label, NOT_TAKEN) for label in labels])
     elif is_ordered_by_file:
         _refuse_off_scale(item, [str(level) for level in item.order])
     elif item.rule == "numbers" and (labelled := labelled_answers(item, rules)):
@@ -124,14 +91,10 @@ def _refuse_non_answers(item: Item, is_none: Sequence[bool]) -> None:
 
 def _refuse_off_scale(item: Item, labels: list[str]) -> None:
     """`labels` are those of the scale, from low to high."""
-    inner = [label for label in labels if not is_no_answer(label)]
-    ends = {fold(label) for label in (*inner[:1], *inner[-1:]) if says(label, _MIDDLE_OR_NONE)}
-    # A scale from "not sure" to "very sure" is about being sure.
-    ends = set() if sum("sure" in fold(label) for label in labels) > 1 else ends
-    _refuse_non_answers(item, [is_no_answer(label) or fold(label) in ends for label in item.labels])
-    rankings = [[as_number(label) for label in inner]]
-    rankings += [[_place(label, scale) for label in inner] for scale in _SCALES]
-    for ranks in map(np.array, rankings):
+    off = off_scale(tuple(labels))
+    inner, folded = [label for label in labels if label not in off], set(map(fold, off))
+    _refuse_non_answers(item, [fold(label) in folded for label in item.labels])
+    for ranks in map(np.array, ([*map(as_number, inner)], *rankings(inner))):
         rises = np.diff(ranks[~np.isnan(ranks)])
         if (rises > 0).any() and (rises < 0).any():
             is_whole = not np.isnan(ranks).any()
@@ -141,10 +104,6 @@ def _refuse_off_scale(item: Item, labels: list[str]) -> None:
                 f"List them from low to high with {opt('order=', order)}. {or_as_is(item.name)}",
                 inner,
             )
-
-
-def _place(label: str, scale: Sequence[str]) -> float:
-    return next((k for k, pattern in enumerate(scale) if says(label, pattern)), math.nan)
 
 
 def _refuse_codes(item: Item, labelled: dict[float, str], rules: Rules) -> None:

@@ -9,21 +9,31 @@ from itemfair.data.names import people
 from itemfair.data.reading.codes import show
 from itemfair.errors import InputError, opt, or_as_is
 
-_ID_NAME = r"(?i:(^|[^a-z])(id|ident|identifier|seqn|uuid)([^a-z]|$))|^ID[A-Z]|[A-Za-z]ID$|[a-z]Id$"
+_PERSON = "pupil|student|stu|person|respondent|subject|case|participant|user"
+_ID_NAME = (
+    rf"(?i:(^|[^a-z])id([^a-z]|$)|^id(sch|class|stu|tea)|(sch|school|class|{_PERSON})id$)"
+    r"|[a-z]I[Dd]$"
+)
+_SERIAL_NAME = rf"(?i)(^|[^a-z])(no|nr|number|code|seqn|ident|identifier)([^a-z]|$)|^({_PERSON})$"
 _FEWEST_VALUES, _NEIGHBOURS = 20, 20
-_WILD_RANGES, _WILD_TAILS = 3, 9
-_FEW_SHARE, _MOST_SHARE = 0.05, 0.3
+_WILD_RANGES, _WILD_RANGES_OF_MANY, _WILD_TAILS = 3, 15, 9
+_FEW_SHARE, _MOST_SHARE = 0.05, 0.5
 
 
 def refuse_id(name: str, values: Floats) -> None:
-    """In a measure, values that are 1 apart come with about half as many ties. An ID has none."""
+    """A measure has about half as many ties as values one step apart. An ID has none."""
     known = values[~np.isnan(values)]
     if len(known) < _FEWEST_VALUES or (known[:100] % 1).any() or (known % 1).any():
         return
     gaps = np.diff(known := np.sort(known))
-    n_ties, n_neighbours = (gaps == 0).sum(), (gaps == 1).sum()
+    n_ties, n_neighbours = (
+        (gaps == 0).sum(),
+        (gaps == max(np.gcd.reduce(gaps.astype(np.int64)), 1)).sum(),
+    )
     is_serial = n_neighbours >= max(min(_NEIGHBOURS, len(gaps)), 10 * n_ties)
-    is_long_number = not n_ties and 10**7 <= known[0] > known[-1] / 10
+    is_long_number = not n_ties and (
+        10**7 <= known[0] > known[-1] / 10 or re.search(_SERIAL_NAME, name)
+    )
     is_so_named = re.search(_ID_NAME, name) and len(known) - n_ties >= _FEWEST_VALUES
     if is_serial or is_long_number or is_so_named:
         raise InputError(
@@ -64,7 +74,11 @@ def _n_wild(ascending: Floats) -> int:
     is_wide = gaps > _WILD_RANGES * (ascending[:-1] - ascending[0])
     for last in np.flatnonzero(is_wide & (np.arange(1, n) >= (1 - _MOST_SHARE) * n)):
         n_wild, n_values = n - int(last) - 1, np.count_nonzero(gaps[:last]) + 1
-        if n_values < (2 if n_wild <= max(1, _FEW_SHARE * n) else 10):
+        # Many people far off may be a second population, so they must be very far.
+        is_far = (
+            gaps[last] > _WILD_RANGES_OF_MANY * (ascending[last] - ascending[0]) and n_values > 2
+        )
+        if n_values < 2 or (n_wild > max(1, _FEW_SHARE * n) and not is_far):
             continue
         distances = ascending[: last + 2] - ascending[last // 2]
         scaled = np.arcsinh(distances / np.median(np.abs(distances[:-1][distances[:-1] != 0])))

@@ -1,6 +1,5 @@
 """Whether each column of a scored study fits its role. Causes are looked for before their signs."""
 
-import re
 from collections.abc import Callable, Set
 
 import polars as pl
@@ -57,7 +56,7 @@ def _possible_versions(study: Study, booklet: str | None) -> list[str]:
         for column in study.source.columns
         if column.name == booklet
         or (
-            not set(re.findall("[a-z]+", fold(column.name))).isdisjoint(VERSION_HEADINGS)
+            any(word in fold(column.name) for word in (*VERSION_HEADINGS, "idbook", "bookid"))
             and (column.dtype.is_integer() or column.dtype == pl.String)
         )
     ]

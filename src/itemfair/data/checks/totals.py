@@ -19,6 +19,8 @@ _MOST_SUSPECTS, _MOST_PREDICTORS, _PEOPLE_A_PREDICTOR = 30, 150, 4
 _MOST_ERROR = 0.3
 """The share of error in a total score is taken to be at most this."""
 _CHANCE = 1e-4
+_TRIMMED, _ASTRAY, _FEWEST_TO_TRIM, _FEWEST_LEVELS = 0.05, 6, 50, 6
+_FEWEST_PARTS, _MOST_PARTS = 4, 200
 
 
 def refuse_totals_as_items(responses: Ints, items: Sequence[str], as_is: Set[str]) -> None:
@@ -33,6 +35,12 @@ def refuse_totals_as_items(responses: Ints, items: Sequence[str], as_is: Set[str
         parts = (tops < tops[j]) & ~np.isin(np.arange(len(items)), list(totals))
         if share := _explained(responses[takers, j] * 1.0, responses[takers][:, parts]):
             totals[j] = share
+    if not totals and _FEWEST_PARTS < len(items) <= _MOST_PARTS:
+        sample = responses[_spread(np.flatnonzero(responses.min(axis=1) >= 0))]
+        whole = sample.sum(axis=1)
+        bands = [j for j, own in enumerate(sample.T) if _is_band(own, whole - own)]
+        # Several such items make a perfect Guttman scale.
+        totals = {j: 1.0 for j in bands if len(bands) == 1 and items[j] not in as_is}
     if names := [items[j] for j in sorted(totals)]:
         shares = listing(f"{totals[j]:.0%} of {items[j]}" for j in sorted(totals))
         raise InputError(
@@ -44,13 +52,35 @@ def refuse_totals_as_items(responses: Ints, items: Sequence[str], as_is: Set[str
 
 def refuse_total_as_covariate(study: Study, name: str, values: Floats) -> None:
     people = _spread(np.flatnonzero(~np.isnan(values)))
-    if share := _explained(values[people], study.responses[people]):
+    values, responses = values[people], study.responses[people]
+    is_band = (
+        _is_band(values, np.maximum(responses, 0).sum(axis=1))
+        and responses.shape[1] >= _FEWEST_PARTS
+    )
+    if share := float(is_band) or _explained(values, responses):
         raise InputError(
             f"The items explain {share:.0%} of {name}, so it is a score on this test. Groups "
             "balanced on it would be equally able by force.",
             f"Leave it out of {opt('covariates=')}. {or_as_is(name)}",
             name,
         )
+
+
+def _is_band(values: Floats | Ints, totals: Ints) -> bool:
+    """Whether the values only rise, or only fall, with the totals: a rounded mean, or a pass."""
+    if len(values) < _FEWEST_TO_TRIM:
+        return False
+    sizes, sums = np.bincount(totals), np.bincount(totals, values)
+    means = sums / np.maximum(sizes, 1)
+    if not np.allclose(values, means[totals]):
+        return False
+    rises, n_commonest = (
+        np.diff(means[sizes > 0]).round(9),
+        np.unique(values, return_counts=True)[1].max(),
+    )
+    return bool(
+        len(values) - n_commonest >= _FEWEST_TO_TRIM / 2 and not rises.min() < 0 < rises.max()
+    )
 
 
 def _spread(people: Ints) -> Ints:
@@ -65,6 +95,12 @@ def _explained(values: Floats, responses: Ints) -> float:
     complete = (responses >= 0).all(axis=1)
     people = complete if complete.sum() >= max(len(values) / 2, _FEWEST_PEOPLE) else slice(None)
     scores, values = np.maximum(responses[people], 0).astype(np.float32), values[people]
+    if len(values) >= _FEWEST_TO_TRIM and len(np.unique(values)) >= _FEWEST_LEVELS:
+        # A few totals may have been mistyped, or set to 0.
+        x = np.column_stack([np.ones(len(values)), scores.sum(axis=1)])
+        misses = np.abs(values - x @ np.linalg.lstsq(x, values)[0])
+        kept = misses <= max(np.quantile(misses, 1 - _TRIMMED), _ASTRAY * np.median(misses))
+        scores, values = scores[kept], values[kept]
     if (n := len(values)) < _FEWEST_PEOPLE or not np.ptp(values):
         return 0.0
     scores = scores[:, np.ptp(scores, axis=0) > 0]

@@ -35,7 +35,7 @@ def read_covariate(
         covariate, notices = _categories(read(name, as_labels=True), n_known, is_real)
     else:
         covariate, notices = _measure(column, is_real)
-    return covariate, [describe_covariate(covariate), *notices]
+    return covariate, [describe_covariate(name, covariate.values, covariate.levels), *notices]
 
 
 def _is_labelled(column: Column) -> bool:
@@ -70,6 +70,7 @@ def _categories(column: Column, n_known: int, is_real: bool) -> tuple[Covariate,
 def refuse_codes(study: Study, name: str, values: Floats) -> None:
     """Hold a measure that is named only after loading to the same check as a covariate."""
     columns = [*study.source.columns.columns, *study.items]
+    columns += [name for n in study.notices for name in n.values.get("parted", ())]
     missing = Declared.parse("missing", study.source.options.get("missing"), columns)
     as_is = select("as_is", study.source.options.get("as_is"), columns)
     _measure(Column(name, values), name in as_is or missing.by_column.get(name) == [])

@@ -18,7 +18,7 @@ FACTORS: dict[str, Callable[[int, float], float]] = {
 }
 """What multiplies the sum of squared deviations of n replicates, as in R's survey::svrepdesign."""
 _FITTING = (0.7, 1.4)
-_FAY_TOLERANCE = 0.1
+_FAY_TOLERANCE, _MOST_CERTAIN = 0.1, 0.25
 _SAMPLE_PEOPLE = 20_000
 
 
@@ -41,15 +41,13 @@ def read_replicates(names: Sequence[str], read: Callable[[str], Column]) -> Floa
 def relative_changes(replicates: Floats, weights: Floats) -> Floats:
     """What each replicate adds to a weight, as a share of it, for enough of the people."""
     step = 1 + len(weights) // _SAMPLE_PEOPLE
-    changes = replicates[::step] / weights[::step, None] - 1
-    # Units that were taken with certainty have the same weight throughout.
-    return changes[np.abs(changes).max(axis=1) > 1e-4]
+    return replicates[::step] / weights[::step, None] - 1
 
 
 def has_two_a_zone(changes: Floats) -> bool:
     """Whether each person's weight is doubled in one replicate and dropped in another."""
     ends = np.sort(changes, axis=1)[:, [0, 1, -2, -1]]
-    return len(ends) > 0 and bool(np.median(np.abs(ends - [-1, 0, 0, 1]).max(axis=1)) < 0.3)
+    return bool(np.median(np.abs(ends - [-1, 0, 0, 1]).max(axis=1)) < 0.3)
 
 
 def check_scheme(changes: Floats, factor: float, method: str, fay: float, weights: str) -> None:
@@ -58,17 +56,20 @@ def check_scheme(changes: Floats, factor: float, method: str, fay: float, weight
     For that is how one person's share in a total gets its own square as its variance.
     """
     n = changes.shape[1]
-    if not len(changes):
+    # A few units may have been taken with certainty, and have the same weight throughout.
+    if (varies := np.abs(changes).max(axis=1) > 1e-4).mean() < 1 - _MOST_CERTAIN:
         raise InputError(
-            f"Every replicate weight equals {weights}.", f"Check {opt('replicates=')}."
+            f"For {1 - varies.mean():.0%} of the people, every replicate weight equals {weights}.",
+            f"Name all the columns in {opt('replicates=')}. {or_as_is(weights)}",
         )
+    changes = changes[varies]
     squares, offsets = (changes**2).sum(axis=1), changes.mean(axis=1)
     # By design or by chance, the offset makes up about 1 / n of the squares.
     if np.median(n * offsets**2 / squares) > 1.5 / n + 0.005:
         raise InputError(
             f"A person's replicate weights are typically {np.median(np.abs(offsets)):.0%} off "
             f"{weights}, so they are not replicates of it.",
-            "Name the weight that they belong to, and give whole weights, not multipliers. "
+            "Name all of them and their own full weight, and give weights, not multipliers. "
             + or_as_is(weights),
             weights,
             "weights",

@@ -36,6 +36,7 @@ def choose_people(
         notices.append(left_out("filter", table.n_rows - len(rows), f"by the filter {where}"))
     if id is not None:
         remedy = f"Keep one row a person, or name the item and answer columns with {opt('long=')}."
+        remedy += f" If different people share a number, leave out {opt('id=')}."
         refuse_repeats(id, identities(table, id).gather(rows), table.name, remedy)
     groups = assign_groups(read(group).take(rows), options["focal"], options["reference"])
     notices += groups.notices

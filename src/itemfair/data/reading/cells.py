@@ -155,16 +155,18 @@ def _normalised(texts: pl.Series) -> pl.Series:
 
 
 def _are_choices(texts: pl.Series) -> bool:
-    """Whether cells such as 1,3 and 2,3 list the options that were ticked, in rising order.
+    """Whether cells such as 1,3 and 2,3 list the options that were ticked.
 
-    Decimals would soon give a 3,1 or a 0,5, and halves are taken as such.
+    Those mostly rise, and end on an option that is at most just past the others. Halves are halves.
     """
     lists = texts.filter(texts.str.contains(r"^[0-9]+(, ?[0-9]+)+$"))
     if lists.is_empty() or lists.str.contains(r"^[0-9]+,5$").all():
         return False
     options = lists.str.extract_all("[0-9]+").list.eval(pl.element().cast(pl.Float64))
-    rising = options.list.diff(null_behavior="drop").list.min() > 0
-    return bool((rising & (options.list.min() > 0) & (options.list.max() <= _MOST_OPTIONS)).all())
+    rising = (options.list.diff(null_behavior="drop").list.min() > 0).sum()
+    leading = texts.str.extract("^([0-9]+)").cast(pl.Float64).to_numpy()
+    highest = min(np.nanmax(leading) + 2, _MOST_OPTIONS)
+    return bool(3 * rising > 2 * len(lists) and (options.list.max() <= highest).all())
 
 
 def _is_number(texts: pl.Series, mark: str) -> pl.Series:
@@ -206,7 +208,8 @@ def _words(
     texts: list[str | None], counts: Ints, blanks: frozenset[str]
 ) -> tuple[tuple[str, ...], list[int], dict[str, str]]:
     """Merge spellings that differ in case or spaces, under the commonest of them."""
-    folded = [fold(text or "") for text in texts]
+    # No program writes a blank as Na, which is sodium.
+    folded = [text if text == "Na" else fold(text or "") for text in texts]
     spellings: dict[str, dict[str, int]] = {}
     for text, key, count in zip(texts, folded, counts.tolist(), strict=True):
         if key not in blanks:

@@ -78,8 +78,17 @@ class Declared:
     """The columns and values of `by_column`, grouped as they were given."""
 
     @classmethod
-    def parse(cls, option: str, given: object, columns: Sequence[str]) -> "Declared":
-        """Read `[7, 9]`, `"7,9"`, `{"age": [997, 999]}` or `["7,9", "age=997,999"]`."""
+    def parse(
+        cls,
+        option: str,
+        given: object,
+        columns: Sequence[str],
+        parts: Mapping[str, list[str]] | None = None,
+    ) -> "Declared":
+        """Read `[7, 9]`, `"7,9"`, `{"age": [997, 999]}` or `["7,9", "age=997,999"]`.
+
+        A column that was split stands for its `parts`.
+        """
         given_rules = list(given.items()) if isinstance(given, Mapping) else []
         bare = []
         for entry in [] if isinstance(given, Mapping) else entries(given):
@@ -91,6 +100,10 @@ class Declared:
                 bare.append(entry)
         rules = [
             (select(option, n, columns), _separate(option, entries(v))) for n, v in given_rules
+        ]
+        rules = [
+            ([*dict.fromkeys(p for n in own for p in (parts or {}).get(n, [n]))], v)
+            for own, v in rules
         ]
         by_column: dict[str, list[object]] = {}
         for names, values in rules:

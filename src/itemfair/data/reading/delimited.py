@@ -1,6 +1,5 @@
 """Text files with commas, semicolons, tabs, bars or spaces between the cells."""
 
-import codecs
 import csv
 import io
 from collections.abc import Sequence
@@ -17,9 +16,6 @@ from itemfair.errors import InputError, opt, wrong_value
 
 _SEPARATORS = ",;\t|"
 _SAMPLE_ROWS = 200
-_ROWS_WORTH = 0.9
-_WIDE = 10
-"""In a narrower table, one line of prose may have as many commas as a row."""
 
 
 def read_delimited(
@@ -42,7 +38,8 @@ def read_delimited(
         header = next(islice(reader, header_row, None))
         n_head_lines = reader.line_num
         rows = list(reader)
-        header = [""] * _has_row_names(header, rows, separator) + header
+        is_from_r = separator == " " or (separator == "\t" and head[header_row].startswith('"'))
+        header = [""] * (is_from_r and _has_row_names(header, rows)) + header
         sample = list(zip_longest(header, *rows))
         # Categories take a quarter of the memory of text, and are read faster.
         schema: dict[str, pl.DataType] = {
@@ -60,19 +57,19 @@ def read_delimited(
         ) from error
     header += [""] * (frame.width - len(header))
     table = Table.of(name, header, without_empty_rows(frame), decimal=decimal, separator=separator)
-    table = without_headings(table)
+    table = without_headings(table, wanted)
     if content.count(UNDECODED.encode()) > raw.count(UNDECODED.encode()):
         table.set_aside_undecoded(encoding)
     return table
 
 
 def _as_utf8(raw: bytes, encoding: str | None) -> bytes:
-    """A byte-order mark says what the encoding is. Every line then ends alike."""
+    """Unless the encoding is named, a byte-order mark gives it. Every line then ends alike."""
     try:
-        named = webencodings.Encoding("named", codecs.lookup(encoding or "utf-8"))
+        text = raw.decode(encoding, "replace") if encoding else webencodings.decode(raw, "utf-8")[0]
     except LookupError as error:
         raise wrong_value("encoding", encoding, "Try cp1252 or utf-16.") from error
-    content = webencodings.decode(raw, named, "replace")[0].encode()
+    content = text.removeprefix("\ufeff").encode()
     return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
@@ -96,11 +93,11 @@ def _layout(head: list[str], wanted: Sequence[str]) -> tuple[str, int]:
     return separator, row
 
 
-def _has_row_names(header: list[str], rows: list[list[str]], separator: str) -> bool:
+def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
     """R's write.table gives each row a name, and that column none."""
     rows = [row for row in rows[:-1] if row]
     is_one_longer = all(len(row) == len(header) + 1 and row[-1] for row in rows)
-    return separator in " \t" and is_one_longer and 1 < len(rows) == len({row[0] for row in rows})
+    return is_one_longer and 1 < len(rows) == len({row[0] for row in rows})
 
 
 def _parse(
@@ -149,19 +146,22 @@ def _read_regular(
 def _regular_rows(name: str, content: bytes, skip: int, separator: str, header: list[str]) -> bytes:
     """Write the rows again in standard form, or name the line whose cells do not fit the header."""
     lines = islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), skip, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    # Elsewhere a space that starts a cell stays: in a string of answers it is the first one.
+    is_padded = separator == " " or f'{separator} "'.encode() in content
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_padded)
     n_named = max((k for k, title in enumerate(header, 1) if title.strip()), default=0)
+    is_spaced = 2 * content.count(f"{separator} ".encode()) > content.count(separator.encode())
     regular = io.StringIO()
     writer = csv.writer(regular, delimiter=separator, lineterminator="\n")
     line = skip + 1
     for row in reader:
-        if skip + reader.line_num > line and _swallows_rows(row, separator, n_named):
+        if skip + reader.line_num > line and _swallows_rows(row, separator, len(header), is_spaced):
             raise InputError(
                 f"A quote opens on line {line:,} of {name} and runs on over other people's rows.",
                 "Close or remove it. If the cell is meant to span lines, take its line breaks out.",
             )
-        is_short = 1 < len(row) < n_named and any(row)
-        if is_short or any(row[len(header) :]):
+        is_short = 1 < len(row) < n_named and "".join(row).strip()
+        if is_short or "".join(row[len(header) :]).strip():
             raise InputError(
                 f"Line {line:,} of {name} has {len(row)} cells under {n_named} column names.",
                 f"Mend that line: look for a lost cell, an open quote, or a {separator!r} in text "
@@ -172,13 +172,17 @@ def _regular_rows(name: str, content: bytes, skip: int, separator: str, header: 
     return regular.getvalue().encode()
 
 
-def _swallows_rows(row: list[str], separator: str, width: int) -> bool:
-    """Whether a cell has a row's worth of separators for each line break, unlike a long comment."""
+def _swallows_rows(row: list[str], separator: str, width: int, is_spaced: bool) -> bool:
+    """Whether a cell has a line with just a row's separators, or that many for each line break.
+
+    A comment's commas come with spaces. Those of rows do only in a file that `is_spaced`.
+    """
     for cell in row:
-        lines = [line for line in cell.split("\n") if line.strip()]
+        later = [line.count(separator) for line in cell.split("\n")[1:] if line.strip()]
         n_marks = cell.count(separator)
-        if separator != " " and 2 * cell.count(f"{separator} ") > n_marks and width < _WIDE:
-            continue
-        if len(lines) > 1 and n_marks >= _ROWS_WORTH * (width - 1) * (len(lines) - 1):
+        is_prose = not is_spaced and 2 * cell.count(f"{separator} ") > n_marks
+        # Rows may end in a separator that the header lacks.
+        fits = any(n in later or n_marks == n * len(later) for n in (width - 1, width))
+        if later and fits and not is_prose:
             return True
     return False

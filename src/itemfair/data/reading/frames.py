@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from itemfair.data.names import fold
+from itemfair.data.names import fold, tidy
 from itemfair.data.reading.column import Metadata
 from itemfair.data.reading.table import Table
 from itemfair.errors import InputError
@@ -44,15 +44,28 @@ def read_frame(title: str, source: Any, wanted: Sequence[str], decimal: str | No
             "The data frame repeats a column name.", f"Rename the columns. {error}"
         ) from error
     # Column by column, since a whole pandas frame converts only with PyArrow.
-    columns = []
+    columns, faults = [], {}
     for place, series in enumerate(frame.iter_columns()):
-        name = str(place)
-        if series.dtype.is_numeric() and (values := series.to_numpy()).dtype.kind in "iuf":
-            columns.append(pl.Series(name, values.copy(), nan_to_null=True))
-            continue
-        cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
-        texts = pl.Series(name, [None if null else str(cell) for cell, null in cells], pl.String)
-        if isinstance(series.dtype, nw.Enum):
-            texts = texts.cast(pl.Enum([str(level) for level in series.dtype.categories]))
-        columns.append(texts.cast(pl.Categorical) if series.dtype == nw.Categorical else texts)
-    return from_polars(title, pl.DataFrame(columns), decimal, frame.columns)
+        try:
+            columns.append(_converted(series).alias(str(place)))
+        except (ValueError, pl.exceptions.PolarsError) as error:
+            columns.append(pl.Series(str(place), [None] * len(series)))
+            faults[tidy(series.name)] = (
+                f"{series.name} cannot be read ({error}).",
+                "Give plain values.",
+            )
+    table = from_polars(title, pl.DataFrame(columns), decimal, frame.columns)
+    table.unusable |= faults
+    return table
+
+
+def _converted(series: Any) -> pl.Series:
+    import narwhals as nw
+
+    if series.dtype.is_numeric() and (values := series.to_numpy()).dtype.kind in "iuf":
+        return pl.Series(values.copy(), nan_to_null=True)
+    cells = zip(series.to_list(), series.is_null().to_list(), strict=True)
+    texts = pl.Series([None if null else str(cell) for cell, null in cells], dtype=pl.String)
+    if isinstance(series.dtype, nw.Enum):
+        texts = texts.cast(pl.Enum([str(level) for level in series.dtype.categories]))
+    return texts.cast(pl.Categorical) if series.dtype == nw.Categorical else texts

@@ -51,7 +51,7 @@ def _as_table(
     decimal: str | None,
     decoded: Callable[[str], str],
 ) -> Table:
-    series, about = [], {}
+    series, about = list[pl.Series](), {}
     for column in list(columns):
         # Stata's .a to .z and SAS's .A to .Z come as letters among the numbers.
         letters = meta.missing_user_values.get(column, ())

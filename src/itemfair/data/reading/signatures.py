@@ -1,6 +1,7 @@
 """Saying what a file is, where that is not what its name promises."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from itemfair.errors import InputError
@@ -31,11 +32,14 @@ _KINDS = (
     _Kind(rb"\$FL[23]@", "an SPSS file", (".sav", ".zsav")),
     _Kind(rb"<stata_dta>", "a Stata file", (".dta",)),
     _Kind(rb"PAR1\x15", "a Parquet file", (".parquet", ".pq")),
+    _Kind(rb".{0,200}SPSS PORT FILE", "an SPSS portable file"),
+    _Kind(rb".{257}ustar", "a tar archive"),
     _Kind(rb"ARROW1\x00", "a Feather file"),
     _Kind(rb"SQLite format 3", "an SQLite database"),
     _Kind(rb"\x89PNG|\xff\xd8\xff", "a picture"),
     _Kind(
-        rb"(?i:\s*(<!doctype html|<(html|head|meta|style|table)\b.*</)|MIME-Version:)",
+        rb"(?i:\s*(<!doctype html|<(!--|(html|head|body|div|meta|style|table)\b).*</)"
+        rb"|MIME-Version:)",
         "a web page (HTML)",
     ),
     _Kind(rb"\s*<\?xml", "an XML document"),
@@ -61,4 +65,6 @@ def refuse_other_kinds(name: str, suffix: str, content: bytes) -> None:
 
 def unreadable(name: str, error: Exception) -> InputError:
     cause = str(error).partition("\n")[0]
-    return InputError(f"{name} cannot be read as what its name says ({cause}).", "Save it again.")
+    return InputError(
+        f"{name} cannot be read as a {Path(name).suffix} file ({cause}).", "Save it again."
+    )

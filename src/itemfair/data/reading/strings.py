@@ -10,22 +10,24 @@ from itemfair.data.reading.table import Table
 from itemfair.errors import InputError
 from itemfair.messages import info, opt
 
-_FEWEST_ANSWERS, _MOST_SYMBOLS, _SAMPLE_ROWS = 3, 14, 1_000
-_SEPARATED = r"^[^,; ]([,; ][^,; ])+$"
+_FEWEST_ANSWERS, _FEWEST_DIGITS, _MOST_SYMBOLS, _SAMPLE_ROWS = 3, 4, 14, 1_000
+_SEPARATED = r"^([^,; ]?([,;][^,; ]?){2,}|[^,; ]( [^,; ]){2,})$"
+_MEASURE = r"^\s*-?[0-9]{1,3}[.,][0-9]+\s*$"
 
 
-def string_length(table: Table, name: str) -> int:
+def string_length(table: Table, name: str, *, has_key: bool, may_end_early: bool) -> int:
     """How many answers a cell holds, if they are varied strings of few symbols; otherwise 0."""
-    series = table.series(name).head(_SAMPLE_ROWS)
-    texts = _texts(series).drop_nulls()
+    series = table.series(name)
+    texts = _texts(series.head(_SAMPLE_ROWS)).drop_nulls()
     if texts.n_unique() < min(10, max(2, len(texts) / 2)):
         return 0
-    lengths = texts.str.len_chars()
-    longest = int(lengths.sort()[len(lengths) * 3 // 4])
-    is_even = 2 * (lengths >= longest - 1).sum() > len(lengths)
-    has_few_symbols = len(set("".join(texts).casefold())) <= _MOST_SYMBOLS
-    is_measure = series.dtype.is_float() and bool((series % 1 != 0).any())
-    return longest * (longest >= _FEWEST_ANSWERS and is_even and has_few_symbols and not is_measure)
+    symbols, lengths = set("".join(texts).casefold()), texts.str.len_chars().sort()
+    if len(symbols) > _MOST_SYMBOLS or 2 * texts.str.contains(_MEASURE).sum() > len(texts):
+        return 0
+    length = int(lengths[-1 if may_end_early else len(lengths) * 3 // 4])
+    # Without a key only digits can be scores, and three of them may as well be one score of 100.
+    are_scores = length >= _FEWEST_DIGITS and not any(map(str.isalpha, symbols))
+    return length * (length >= _FEWEST_ANSWERS if has_key else are_scores)
 
 
 def split_strings(
@@ -33,8 +35,8 @@ def split_strings(
     lengths: dict[str, int],
     names: Sequence[str] | None,
     may_end_early: bool,
-) -> tuple[Table, list[str]]:
-    """The table with a column for each answer, and those columns. They get `names`, or numbers."""
+) -> tuple[Table, dict[str, list[str]]]:
+    """The table with a column an answer, and those by source. They get `names`, or numbers."""
     answers: list[tuple[str, pl.Series]] = []
     for column, length in lengths.items():
         series = table.series(column)
@@ -52,9 +54,12 @@ def split_strings(
     readers = dict(table.readers)
     for item, (column, series) in zip(items, answers, strict=True):
         cells[item], readers[item] = series.cast(pl.Categorical), readers[column]
+    parts = {
+        c: [i for i, (own, _) in zip(items, answers, strict=True) if own == c] for c in lengths
+    }
     text = f"Parted {', '.join(lengths)} into {counted(len(items), 'answer')} of one character."
-    notices = [*table.notices, info("answer_strings", text, items)]
-    return replace(table, cells=cells, readers=readers, notices=notices), items
+    notices = [*table.notices, info("answer_strings", text, items, parted=list(lengths))]
+    return replace(table, cells=cells, readers=readers, notices=notices), parts
 
 
 def _texts(series: pl.Series) -> pl.Series:
@@ -63,7 +68,10 @@ def _texts(series: pl.Series) -> pl.Series:
         return texts.str.strip_suffix(".0")
     texts = texts.set(texts.str.strip_chars().is_in(["", "NA"]), None)
     is_separated = 2 * texts.str.contains(_SEPARATED).sum() > texts.count()
-    return texts.str.replace_all("[,; ]", "") if is_separated else texts
+    if not is_separated:
+        return texts
+    answers = texts.str.replace_all("[; ]", ",").str.split(",")
+    return answers.list.eval(pl.element().replace("", ".")).list.join("")
 
 
 def _uneven(name: str, series: pl.Series, row: int, text: str, length: int) -> InputError:

@@ -46,8 +46,8 @@ def read_workbook(
     if any(series.str.contains(_ROUNDED).any() for series in texts):
         texts = pl.DataFrame(list(map(_with_all_digits, texts, cells(chosen, "float"))))
     body = without_empty_rows(texts.slice(row + 1))
-    table = without_headings(Table.of(name, texts.row(row), body))
-    typed = {column: _as_stored(series) for column, series in table.cells.items()}
+    table = without_headings(Table.of(name, texts.row(row), body), wanted)
+    typed = {column: _as_stored(series, decimal) for column, series in table.cells.items()}
     reader = CellReader(list(typed.values()), decimal=decimal)
     if len(book.sheet_names) > 1:
         table.notices.append(info("sheet", f"The sheet read is {chosen}.", sheet=chosen))
@@ -94,6 +94,8 @@ def _with_all_digits(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(differs, texts).alias(texts.name)
 
 
-def _as_stored(texts: pl.Series) -> pl.Series:
-    """A column of plain numbers is numbers, whatever the decimal mark of the cells with text."""
-    return texts.cast(pl.Float64) if texts.str.contains(PLAIN_NUMERAL).all() else texts
+def _as_stored(texts: pl.Series, decimal: str | None) -> pl.Series:
+    """Plain numbers are numbers, whatever the decimal mark of the cells with text."""
+    if (is_number := texts.str.contains(PLAIN_NUMERAL)).all():
+        return texts.cast(pl.Float64)
+    return texts.str.replace(".", decimal or ".", literal=True).zip_with(is_number, texts)

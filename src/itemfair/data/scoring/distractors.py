@@ -42,6 +42,9 @@ def with_distractors(study: Study) -> Study:
         )
 
     added, none = np.array(choices, dtype=np.int8).T, ((),) * len(names)
+    points, tops = study.own_points, study.scale_tops
+    assert points is not None
+    assert tops is not None
     line = (
         f"Added {counted(len(names), 'row')} for wrong options, out of the score. A row such as "
         f"'{names[0]}' compares the people who chose one of the two, and favours the group that is "
@@ -52,9 +55,8 @@ def with_distractors(study: Study) -> Study:
         items=(*study.items, *names),
         responses=np.ascontiguousarray(np.hstack([study.responses, added])),
         max_scores=np.append(study.max_scores, [1] * len(names)),
-        own_points=np.vstack(
-            [study.points, np.tile(np.arange(study.points.shape[1]), (len(names), 1))]
-        ),
+        own_points=np.vstack([points, np.tile(np.arange(points.shape[1]), (len(names), 1))]),
+        scale_tops=np.append(tops, [1] * len(names)),
         pretest=(*study.pretest, *names),
         answers=Answers(
             np.hstack([answers.codes, np.full_like(added, MISSING)]),

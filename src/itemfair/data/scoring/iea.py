@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from itemfair.data.checks.labels import CREDIT, NO_CREDIT, OPTION, is_no_answer, says
+from itemfair.data.checks.vocabulary import CREDIT, NO_CREDIT, OPTION, is_no_answer, says
 from itemfair.data.names import counted, listing
 from itemfair.data.reading.codes import Declared, show
-from itemfair.data.reading.column import Column, Metadata
+from itemfair.data.reading.column import Metadata
 from itemfair.data.reading.table import Table
 from itemfair.data.scoring.rules import Rules
 from itemfair.errors import InputError
@@ -62,16 +62,22 @@ def iea_rules(table: Table, items: Sequence[str], rules: Rules) -> Rules:
     key: dict[str, dict[str | None, list[str]]] = {}
     order = {}
     by_column = {option: dict(each.by_column) for option, each in rules.declared.items()}
-    for item in items:
+    # A pretest item may be a plain score.
+    for item in (name for name in items if _has_credit(_about(table, name))):
         labels = _labels(about := _about(table, item))
         if starred := [show(code) for code, label in labels.items() if _is_starred(label)]:
             key[item] = {None: starred}
         else:
             order[item] = _credit(item, labels)
-        column = Column(item, table.series(item).head(0).to_numpy(), about=about)
-        codes = [
-            code for each in rules.declared.values() for code in each.codes(item, is_item=True)
-        ]
+        column, codes = table.column(item), rules.codes(item)
+        known = [*codes, *about.missing]
+        for value in column.tally().values:
+            if value not in labels and not column.is_named(value, known):
+                raise InputError(
+                    f"{item} has {show(value)}, for which the file has no label.",
+                    f"Correct it, or declare it with {opt('missing=')} or {opt('omitted=')}.",
+                    value,
+                )
         for code, label in labels.items():
             if is_no_answer(label) and not column.is_named(code, codes):
                 option = next((k for k, text in _REASONS.items() if says(label, text)), "missing")
@@ -102,11 +108,10 @@ def _credit(item: str, labels: dict[float, str]) -> list[object]:
     """The codes of each score from 0. Of two digits, the first is the score."""
     scores = {}
     for code, label in labels.items():
-        if says(label, NO_CREDIT):
-            scores[code] = 0
-        elif says(label, CREDIT):
-            scores[code] = int(code // 10 if code >= 10 else code)
-            if not 0 < scores[code] < 7:
+        digit, is_credit = int(code // 10 if code >= 10 else code), says(label, CREDIT)
+        if is_credit or says(label, NO_CREDIT):
+            scores[code] = digit * is_credit
+            if is_credit != (0 < digit < 7):
                 raise InputError(
                     f"{item} has {show(code)} {label!r}, which is not how IEA codes credit.",
                     f"Leave out {opt('scoring')}, and list the codes with {opt('order=')}.",

@@ -24,9 +24,9 @@ class Item:
     """An item's distinct answers. `cells` indexes them, or is a reason for having none.
 
     `column` is kept for its words and labels, without its cells. `unanswered` are the values that
-    are no answers, and `coded` has the people who hold each missing code.
-    `scores` run from one end of the `scale` to the other, and `points` are what
-    the steps of that scale are worth where they are not those numbers.
+    are no answers, and `coded` has the people who hold each missing code. `scores` run from one end
+    of the `scale` to the other, and `points` are what its steps are worth where they are not those
+    numbers. The top of the scale counts though nobody has it, if it `is_top_known`.
     """
 
     column: Column
@@ -39,6 +39,7 @@ class Item:
     scores: list[float] = field(default_factory=list)
     scale: tuple[float, float] | None = None
     points: Sequence[float] | None = None
+    is_top_known: bool = True
     rule: Literal["numbers", "key", "order"] = "numbers"
     order: Sequence[object] = ()
 

@@ -25,11 +25,13 @@ from itemfair.messages import Notice, info, opt
 class Scores:
     """`cells` is items x people, and holds a score or one of the reasons for having none.
 
-    `points` is items x scores.
+    `points` is items x scores, and `tops` has each scale's highest score, or 0 where only the
+    answers can tell.
     """
 
     cells: Ints
     points: Floats
+    tops: Ints
     answers: Answers | None
     notices: list[Notice]
 
@@ -66,7 +68,15 @@ def score_items(items: list[Item], rules: Rules, versions: dict[str, Ints]) -> S
     table = np.array(
         [np.append(own, own[-1] + np.arange(1, width - len(own) + 1)) for own in points]
     )
-    return Scores(cells, table, _answers(items, rules), _notices(items, points, rules) + doubts)
+    tops = np.array(
+        [
+            (len(own) - 1) * (item.is_top_known or item.name in rules.reverse)
+            for item, own in zip(items, points, strict=True)
+        ]
+    )
+    return Scores(
+        cells, table, tops, _answers(items, rules), _notices(items, points, rules) + doubts
+    )
 
 
 def _answers(items: list[Item], rules: Rules) -> Answers | None:

@@ -21,7 +21,7 @@ _KEY_HEADINGS = ("key", "answer", "correct", "correct answer", "correct_answer")
 VERSION_HEADINGS = ("version", "form", "booklet", "variant")
 
 
-class Entry(NamedTuple):
+class KeyEntry(NamedTuple):
     """An `item` that is a number is a place in the order of the items."""
 
     version: str | None
@@ -40,7 +40,7 @@ def key_file(key: object) -> Path | None:
 
 def key_entries(
     key: Any, columns: Sequence[str], n_items: int, booklet: str | None, encoding: str | None
-) -> list[Entry]:
+) -> list[KeyEntry]:
     """What a file, a frame, a dictionary or a list says, before it is joined to the items."""
     if (path := key_file(key)) or hasattr(key, "columns"):
         table = read_table(path or key, [*_ITEM_HEADINGS, *_KEY_HEADINGS], encoding=encoding)
@@ -48,7 +48,7 @@ def key_entries(
     if not (isinstance(key, Mapping) or hasattr(key, "items")):
         if isinstance(key, str):
             key = key.split(",") if "," in key or n_items == 1 else list("".join(key.split()))
-        return [Entry(None, place, _texts(right)) for place, right in enumerate(entries(key))]
+        return [KeyEntry(None, place, _texts(right)) for place, right in enumerate(entries(key))]
     known = set(map(fold, columns))
     if booklet and all(
         fold(v) not in known and _is_whole_key(own, n_items) for v, own in key.items()
@@ -59,13 +59,13 @@ def key_entries(
             for entry in key_entries(own, columns, n_items, None, encoding)
         ]
     return [
-        Entry(None, item, _texts(right))
+        KeyEntry(None, item, _texts(right))
         for name, right in key.items()
         for item in _named(str(name), columns)
     ]
 
 
-def join_key(given: Sequence[Entry], columns: Sequence[str], items: Sequence[str]) -> Key:
+def join_key(given: Sequence[KeyEntry], columns: Sequence[str], items: Sequence[str]) -> Key:
     """The right answers of each column that the key lists."""
     for version in {entry.version for entry in given if isinstance(entry.item, int)}:
         if (n_answers := sum(entry.version == version for entry in given)) != len(items):
@@ -138,7 +138,7 @@ def _named(name: str, columns: Sequence[str]) -> list[str]:
         return [name]
 
 
-def _of_table(table: Table, columns: Sequence[str], booklet: str | None) -> list[Entry]:
+def _of_table(table: Table, columns: Sequence[str], booklet: str | None) -> list[KeyEntry]:
     def cells(name: str) -> list[str]:
         return [tidy(cell_text(cell)) for cell in table.series(name)]
 
@@ -172,4 +172,4 @@ def _of_table(table: Table, columns: Sequence[str], booklet: str | None) -> list
     # Which form an item is on says nothing of versions unless some item has two keys.
     is_one = len({(name, right) for _, name, right in rows}) == len({name for _, name, _ in rows})
     rows = list(dict.fromkeys((None, *row[1:]) for row in rows)) if is_one and booklet else rows
-    return [Entry(version, name, _texts(right)) for version, name, right in rows if name]
+    return [KeyEntry(version, name, _texts(right)) for version, name, right in rows if name]

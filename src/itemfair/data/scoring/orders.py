@@ -1,6 +1,5 @@
 """Scoring answers by their place in an order, and what each place is worth."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -41,6 +40,9 @@ def rank_item(item: Item, rules: Rules) -> None:
     item.scores = [found[0] for found in ranks]
     item.scale, item.rule, item.order = (0, len(order) - 1), "order", order
     item.points = _own_points(item.column, order)
+    # One list of scores from 0, or of ranges of codes, often serves items that end sooner.
+    may_end_sooner = (item.points or [1])[0] == 0 or any(":" in str(step) for step in order)
+    item.is_top_known = item.name in rules.order.by_column or not may_end_sooner
 
 
 def _ranks(item: Item, order: Sequence[object]) -> list[list[int]]:
@@ -55,23 +57,31 @@ def _ranks(item: Item, order: Sequence[object]) -> list[list[int]]:
 
 
 def _own_points(column: Column, order: Sequence[object]) -> list[float] | None:
-    """The steps' numbers, if they rise as scores do or fall as those of a reversed scale."""
+    """The steps' numbers, if they rise as scores do or fall evenly as those of a reversed scale.
+
+    A step in words, such as "5 or more", continues evenly spaced numbers.
+    """
     codes = {fold(label): code for code, label in column.about.labels.items()}
-    numbers = [
-        math.nan if isinstance(step, list | tuple) else as_number(str(codes.get(fold(step), step)))
+    texts = [
+        str(step if isinstance(step, list | tuple) else codes.get(fold(step), step))
         for step in order
     ]
-    rises = np.diff(numbers)
-    is_reversed = len(rises) and -1 <= rises[0] < 0 and np.allclose(rises, rises[0])
-    return sorted(numbers) if len(rises) and ((rises > 0).all() or is_reversed) else None
+    numbers = np.array([as_number(text) for text in texts])
+    if len(places := np.flatnonzero(~np.isnan(numbers))) < 2:
+        return None
+    rises = np.diff(numbers[places]) / np.diff(places)
+    # Two falling numbers, such as 79 and 10, may be codes.
+    if np.allclose(rises, rises[0]) and (rises[0] >= -1 or len(places) > 2) and rises[0]:
+        line = numbers[places[0]] + rises[0] * (np.arange(len(order)) - places[0])
+        has_codes = any(":" in text or "|" in text or text.startswith(("[", "(")) for text in texts)
+        return None if has_codes else sorted(np.where(np.isnan(numbers), line, numbers).tolist())
+    return numbers.tolist() if len(places) == len(order) and (rises > 0).all() else None
 
 
 def _stored_order(item: Item, words: list[str], rules: Rules) -> list[object]:
     """The order that text answers carry with them. The alphabet is none."""
     if item.column.about.order:
-        unscored = [
-            code for each in rules.declared.values() for code in each.codes(item.name, is_item=True)
-        ]
+        unscored = rules.codes(item.name)
         return [
             level
             for level in item.column.about.order

@@ -8,7 +8,7 @@ from itemfair.data.reading.codes import Declared
 from itemfair.data.reading.strings import split_strings, string_length
 from itemfair.data.reading.table import Table
 from itemfair.data.scoring.iea import iea_items, iea_rules
-from itemfair.data.scoring.key import Entry, join_key, key_entries
+from itemfair.data.scoring.key import KeyEntry, join_key, key_entries
 from itemfair.data.scoring.rules import REASONS, Rules
 from itemfair.errors import InputError, choose, concerning
 from itemfair.messages import Notice, info, opt
@@ -16,7 +16,7 @@ from itemfair.messages import Notice, info, opt
 _MOST_STRINGS = 12
 
 
-class Plan(NamedTuple):
+class ScoringPlan(NamedTuple):
     """The `table` has a column for each of the `items`, which include the `pretest` ones."""
 
     table: Table
@@ -28,33 +28,34 @@ class Plan(NamedTuple):
 
 def plan_scoring(
     table: Table, long_items: list[str], booklet: str | None, options: Mapping[str, Any]
-) -> Plan:
+) -> ScoringPlan:
     passed_over: list[str] = []
     names = long_items
     if options["items"] is not None:
         names = select("items", options["items"], table.columns, passed_over)
-    with concerning("key", given := options["key"]):
-        lengths = {} if long_items else _strings(table, names, options)
-        n_items = sum(lengths.values()) or len(names)
-        entries = (
-            []
-            if given is None
-            else key_entries(given, table.columns, n_items, booklet, options["encoding"])
-        )
+    given, parts = options["key"], dict[str, list[str]]()
+    # Ahead of its columns, the option is read for this one word.
+    may_end_early = "trailing" in fold(options["not_reached"])
+    lengths = {} if long_items else _strings(table, names, options, may_end_early)
+    n_items, entries = sum(lengths.values()) or len(names), list[KeyEntry]()
+    if given is not None:
+        with concerning("key", given):
+            entries = key_entries(given, table.columns, n_items, booklet, options["encoding"])
     if lengths and not _keys_whole_cells(entries, names):
         keyed = [*dict.fromkeys(entry.item for entry in entries if isinstance(entry.item, str))]
-        may_end_early = "trailing" in map(fold, _declared("not_reached", options, table).bare)
-        table, names = split_strings(
+        table, parts = split_strings(
             table, lengths, keyed if len(keyed) == n_items else None, may_end_early
         )
+        names = [item for own in parts.values() for item in own]
     with concerning("key", given):
         key = {} if given is None else join_key(entries, table.columns, names)
 
     pretest, reverse, as_is = (
         select(k, options[k], table.columns) for k in ("pretest", "reverse", "as_is")
     )
-    declared = {option: _declared(option, options, table) for option in REASONS}
-    rules = Rules(declared, _declared("order", options, table), key, reverse, frozenset(as_is))
+    declared = {option: _declared(option, options, table, parts) for option in (*REASONS, "order")}
+    order = declared.pop("order")
+    rules = Rules(declared, order, key, reverse, frozenset(as_is))
     notices: list[Notice] = []
     if options["scoring"] is not None:
         choose("scoring", options["scoring"], ["iea"])
@@ -66,7 +67,9 @@ def plan_scoring(
             f"Take one version at a time with {opt('where=')}, and give its key alone.",
         )
     items = list(dict.fromkeys([*(names or key), *pretest]))
-    return Plan(table, items, pretest, rules, other_case("items", passed_over, items) + notices)
+    return ScoringPlan(
+        table, items, pretest, rules, other_case("items", passed_over, items) + notices
+    )
 
 
 def other_case(option: str, passed_over: Sequence[str], taken: Sequence[str]) -> list[Notice]:
@@ -75,21 +78,25 @@ def other_case(option: str, passed_over: Sequence[str], taken: Sequence[str]) ->
     return [info("other_case", text, option=option, columns=names)] * bool(names)
 
 
-def _declared(option: str, options: Mapping[str, Any], table: Table) -> Declared:
-    return Declared.parse(option, options[option], table.columns)
+def _declared(
+    option: str, options: Mapping[str, Any], table: Table, parts: Mapping[str, list[str]]
+) -> Declared:
+    """What is said of a column of strings holds for its `parts`."""
+    return Declared.parse(option, options[option], [*table.columns, *parts], parts)
 
 
-def _strings(table: Table, names: Sequence[str], options: Mapping[str, Any]) -> dict[str, int]:
+def _strings(
+    table: Table, names: Sequence[str], options: Mapping[str, Any], may_end_early: bool
+) -> dict[str, int]:
     """The length of each column's strings, if all of a few columns may be strings of answers."""
-    lengths = {}
+    lengths, has_key = {}, options["key"] is not None
     for name in names if len(names) <= _MOST_STRINGS and options["scoring"] is None else ():
-        if not (length := string_length(table, name)):
+        lengths[name] = string_length(table, name, has_key=has_key, may_end_early=may_end_early)
+        if not lengths[name]:
             return {}
-        lengths[name] = length
-    steps = [str(step) for step in _declared("order", options, table).bare]
-    return {} if any(len(step) > 1 for step in steps) else lengths
+    return lengths
 
 
-def _keys_whole_cells(entries: Sequence[Entry], names: Sequence[str]) -> bool:
+def _keys_whole_cells(entries: Sequence[KeyEntry], names: Sequence[str]) -> bool:
     keyed = {entry.item for entry in entries}
     return keyed == set(range(len(names))) or not set(map(fold, keyed)).isdisjoint(map(fold, names))

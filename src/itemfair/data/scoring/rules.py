@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from itemfair.data.names import fold
-from itemfair.data.reading.codes import BLANK, Declared
+from itemfair.data.reading.codes import BLANK, Code, Declared
 
 NOT_GIVEN, BLANK_CELL, MISSING_CODE, OMITTED, NOT_REACHED = range(-1, -6, -1)
 """Why a cell has no score of its own. `unanswered.settle` turns each into `MISSING` or 0."""
@@ -36,6 +36,10 @@ class Rules:
             if BLANK in self.declared[option].codes(item, is_item=True):
                 return REASONS[option]
         return BLANK_CELL
+
+    def codes(self, item: str) -> list[Code]:
+        """All that are declared to be no answer."""
+        return [code for each in self.declared.values() for code in each.codes(item, is_item=True)]
 
     def order_of(self, item: str) -> list[object]:
         return self.order.by_column.get(item, self.order.bare)

@@ -21,16 +21,17 @@ def find_scales(items: list[Item], rules: Rules) -> None:
     So a 1-5 item keeps its scale although nobody chose 5 or 1, and 1/2 is read like 0/1.
     """
     ranges = Counter((item.scores[0], item.scores[-1]) for item in items if len(item.scores) > 1)
+    in_use = {pair for item in items for pair in zip(item.values, item.labels, strict=True)}
     for item in items:
         low, high = (item.scores[0], item.scores[-1]) if item.scores else (0, 1)
-        wider = [scale for scale in ranges if scale[0] <= low and high <= scale[1]]
-        alone = (0, 1) if low >= 0 and high <= 1 else (low, high)
-        item.scale = max(
-            wider, key=lambda scale: (ranges[scale], scale[1] - scale[0], -scale[0]), default=alone
-        )
-        if (low, high) == (0, 1) or ((low, high) == (1, 2) and _is_plainly_binary(item)):
+        item.scale = commonest_range(low, high, ranges)
+        if (low, high) == (1, 2) and _ends_abruptly(item):
             item.scale = low, high
-        item.scale = _labelled_range(item, rules) or item.scale
+        by_labels = _labelled_range(item, list(labelled_answers(item, rules, in_use)))
+        # Among partial-credit items, one that stops short of the usual top may well end there.
+        is_usual = 2 * ranges[item.scale] > len(items) and not _ends_abruptly(item)
+        item.scale = by_labels or item.scale
+        item.is_top_known = bool(by_labels or item.scale[0] or is_usual)
         if item.scale[1] - item.scale[0] > MAX_SCORE:
             raise InputError(
                 f"{item.name} runs from {show(low)} to {show(high)}, and an item may span at most "
@@ -41,26 +42,36 @@ def find_scales(items: list[Item], rules: Rules) -> None:
         _refuse_odd_ends(items, ranges.most_common(1)[0][0], rules)
 
 
-def _is_plainly_binary(item: Item) -> bool:
-    """On a longer scale, so many at 2 would mean that somebody is at 3."""
-    return item.counts[-1] >= max(_COMMON_COUNT, _COMMON_SHARE * sum(item.counts))
+def commonest_range(
+    low: float, high: float, ranges: Counter[tuple[float, float]]
+) -> tuple[float, float]:
+    """Among the `ranges` that hold `low` to `high`. An item of 0 and 1 is binary in any test."""
+    wider = [scale for scale in ranges if scale[0] <= low and high <= scale[1]]
+    if (low, high) == (0, 1) or not wider:
+        return (0, 1) if low >= 0 and high <= 1 else (low, high)
+    return max(wider, key=lambda scale: (ranges[scale], scale[1] - scale[0], -scale[0]))
 
 
-def _labelled_range(item: Item, rules: Rules) -> tuple[float, float] | None:
-    labelled = list(labelled_answers(item, rules))
-    if len(labelled) < 2 or any(value % 1 for value in labelled):
+def _ends_abruptly(item: Item) -> bool:
+    """On a longer scale, so many at the highest score would mean that somebody is above it."""
+    return sum(item.counts[-1:]) >= max(_COMMON_COUNT, _COMMON_SHARE * sum(item.counts))
+
+
+def _labelled_range(item: Item, labelled: list[float]) -> tuple[float, float] | None:
+    """From the scores outwards, while the labels keep their spacing: a far code is no end."""
+    if len(labelled) < 2 or not item.scores or any(value % 1 for value in labelled):
         return None
-    # A labelled code that nobody has, far from the rest, is no end of the scale.
-    for side in (0, -1):
-        while len(labelled) > 1 and (end := labelled[side]) not in item.scores:
-            gaps = [above - below for below, above in pairwise(labelled)]
-            others = sorted({*labelled, *item.scores} - {end})
-            is_near = abs(end - others[side]) <= 2 * max(others[-1] - others[0], 2)
-            if is_near and gaps.pop(side) <= max(gaps, default=MAX_SCORE):
+    ends = [item.scores[0], item.scores[-1]]
+    for side, outwards in ((0, reversed(labelled)), (1, labelled)):
+        for value in [each for each in outwards if not ends[0] <= each <= ends[1]]:
+            if (value > ends[1]) != side:
+                continue
+            inside = [each for each in labelled if ends[0] <= each <= ends[1]]
+            spacing = (above - below for below, above in pairwise(inside))
+            if abs(value - ends[side]) > max(spacing, default=2 * max(ends[1] - ends[0], 2)):
                 break
-            labelled.pop(side)
-    values = [*labelled, *item.scores]
-    return (min(values), max(values)) if len(labelled) > 1 else None
+            ends[side] = value
+    return ends[0], ends[1]
 
 
 def _refuse_odd_ends(items: list[Item], usual: tuple[float, float], rules: Rules) -> None:
