@@ -57,7 +57,7 @@ def test_column_follows_the_people_of_the_study(frame, load, put, tmp_path):
     ("feature", "first", "options", "found"),
     [
         ("missing answers", None, {}, "1 of them on Q2"),
-        ("ordinal items", 2, {}, "Q2 is scored 0 to 2"),
+        ("ordinal items", 2, {}, "Q2 has 3 scores"),
         ("weights", 1, {"weights": "age"}, "weights='age'"),
         ("clusters", 1, {"cluster": "region"}, "cluster='region'"),
         ("pretest items", 1, {"pretest": "Q6"}, "pretest='Q6'"),

@@ -184,3 +184,15 @@ def test_a_migrated_cut_allows_for_the_range_that_labels_now_give(simulate, load
     study = load(spss(turned, dict(enumerate(AGREE, 1))), reverse="Q1")
     # Format 1 took every item for one of 2 to 5, and so counted the reversed one from 1.
     assert migrate(study, {"cut_score": 10})[1]["cut_score"] == 10 + 5 * 2 + 1
+
+
+@pytest.mark.parametrize(("top", "shorter"), [(4, ["Q1"]), (5, ["Q1", "Q2", "Q3"])])
+def test_items_on_a_shorter_scale_keep_it(top, shorter, simulate, load):
+    frame = simulate(n_items=8, top=6).with_columns(pl.col(shorter).clip(0, top))
+    assert load(frame.with_columns(ITEMS + 1)).max_points[0] == top + 1
+
+
+def test_notes_name_scores_by_their_points(graded, load, put):
+    frame = put(graded.with_columns(pl.col("Q2").clip(0, 1)), "Q2", 2, 2).with_columns(ITEMS + 1)
+    notes = itemfair.dif(load(frame), method="logistic,lord").long_table.filter(item="Q2")["note"]
+    assert ("people scored 3" in notes[0], "merged: 2-3" in notes[1]) == (True, True)

@@ -40,7 +40,7 @@ def _found(study: Study, sought: Feature) -> Iterator[tuple[str, str]]:
         )
     if Feature.ORDINAL_ITEMS in sought and study.max_scores[top] > 1:
         yield (
-            f"ordinal items: {study.items[top]} is scored 0 to {study.max_scores[top]}, and "
+            f"ordinal items: {study.items[top]} has {study.max_scores[top] + 1} scores, and "
             f"{(study.max_scores > 1).sum()} of {len(study.items)} items have more than two scores",
             f"Leave them out of {opt('items=')}",
         )

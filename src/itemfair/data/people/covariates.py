@@ -50,8 +50,8 @@ def _categories(column: Column, n_known: int, is_real: bool) -> tuple[Covariate,
     if n_levels > MAX_LEVELS or (n_levels > max(_FEW_LEVELS, n_known / 3) and not is_real):
         raise InputError(
             f"{column.name} has {n_levels:,} different labels among {people(n_known)}, such as "
-            f"{listing(map(show, tally.values), 3)}, so it looks like an ID, a date or numbers "
-            "with a unit.",
+            f"{listing(map(show, tally.values[::-1]), 3)}, so it looks like an ID, a date or "
+            "numbers with a unit.",
             f"Leave it out of {opt('covariates=')}, or give it as plain numbers or fewer "
             "categories." + f" {or_as_is(column.name)}" * (n_levels <= MAX_LEVELS),
             column.name,

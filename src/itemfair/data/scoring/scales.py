@@ -25,8 +25,10 @@ def find_scales(items: list[Item], rules: Rules) -> None:
     for item in items:
         low, high = (item.scores[0], item.scores[-1]) if item.scores else (0, 1)
         item.scale = commonest_range(low, high, ranges)
-        if (low, high) == (1, 2) and _ends_abruptly(item):
-            item.scale = low, high
+        # One item may lack the top score, but not two scores, and not several items alike.
+        is_shorter = item.scale[1] - high > 1 or ranges[low, high] >= _FEWEST_OTHERS
+        if low < high and is_shorter and _ends_abruptly(item):
+            item.scale = item.scale[0], high
         by_labels = _labelled_range(item, list(labelled_answers(item, rules, in_use)))
         # Among partial-credit items, one that stops short of the usual top may well end there.
         is_usual = 2 * ranges[item.scale] > len(items) and not _ends_abruptly(item)

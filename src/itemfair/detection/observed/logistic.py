@@ -9,6 +9,7 @@ from scipy.special import xlogy
 
 from itemfair.arrays import Floats, Ints
 from itemfair.data.names import listing
+from itemfair.data.reading.codes import show
 from itemfair.data.study import Study
 from itemfair.detection.method import PLAIN_SCHEMES, Feature, ItemTests, Method, Options, Procedure
 from itemfair.detection.observed.counts import CountTable
@@ -21,7 +22,7 @@ _SPARSE = 5
 
 
 def logistic_dif(
-    table: CountTable, max_scores: Ints, *, test: str = "joint", alpha: float = 0.05
+    table: CountTable, max_scores: Ints, points: Floats, *, test: str = "joint", alpha: float = 0.05
 ) -> ItemTests:
     """Likelihood-ratio tests among three nested models of each item's (cumulative) logit.
 
@@ -74,7 +75,7 @@ def logistic_dif(
         columns["converged"] = converged
         for item in np.flatnonzero(ordinal & usable):
             parts = ["ordinal: cumulative logit" * (not ordinal.all()), notes[item]]
-            parts += _category_notes(table.by_score[item, : max_scores[item] + 1])
+            parts += _category_notes(table.by_score[item, : max_scores[item] + 1], points[item])
             notes[item] = "; ".join(filter(None, parts))
     change = columns[f"{test}_delta_r2"]
     return table.tests(
@@ -89,14 +90,14 @@ def logistic_dif(
     )
 
 
-def _category_notes(counts: Floats) -> list[str]:
+def _category_notes(counts: Floats, points: Floats) -> list[str]:
     """Scores that occur are never merged, however rare."""
     kinds = {
         "nobody scored {}, so the model has no threshold for that": counts == 0,
         f"fewer than {_SPARSE} people scored {{}}": (counts > 0) & (counts < _SPARSE),
     }
     return [
-        text.format(listing([str(score) for score in np.flatnonzero(found)]))
+        text.format(listing(map(show, points[np.flatnonzero(found)])))
         for text, found in kinds.items()
         if found.any()
     ]
@@ -104,7 +105,13 @@ def _category_notes(counts: Floats) -> list[str]:
 
 def _prepare(study: Study, options: Options) -> Procedure:
     test = options.choice("test", "joint", TESTS)
-    run = partial(logistic_dif, max_scores=study.max_scores, test=test, alpha=options.level)
+    run = partial(
+        logistic_dif,
+        max_scores=study.max_scores,
+        points=study.points,
+        test=test,
+        alpha=options.level,
+    )
     procedure = observed_score_procedure(study, options, run, stratified=False)
     variant = None
     if study.max_scores.max() > 1:

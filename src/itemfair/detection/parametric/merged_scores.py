@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from itemfair.arrays import Floats, Ints
+from itemfair.data.reading.codes import show
 from itemfair.data.study import MISSING, Study
 from itemfair.irt.layout import lay_out
 from itemfair.irt.sample import as_sample
@@ -37,8 +38,8 @@ def merge_scores(study: Study) -> MergedScores:
         kept = np.add.reduceat(counts, starts, axis=1)
         merged[item, :, : len(starts)] = kept
         recoded = np.searchsorted(starts, np.arange(counts.shape[1]), side="right") - 1
-        obstacle = _obstacle(study, counts, kept)
-        notes.append(obstacle or _describe(recoded, counts))
+        obstacle = _obstacle(study, counts, kept, study.points[item])
+        notes.append(obstacle or _describe(recoded, counts, study.points[item]))
         if obstacle:
             recoded[:] = MISSING
         used = np.arange(int(study.max_scores[item]) + 1)[: len(recoded)]
@@ -61,21 +62,21 @@ def _starts(counts: Floats) -> list[int]:
     return starts
 
 
-def _obstacle(study: Study, counts: Floats, merged: Floats) -> str:
+def _obstacle(study: Study, counts: Floats, merged: Floats, points: Floats) -> str:
     for label, own, kept in zip(study.labels, counts, merged, strict=True):
         if own.sum() < FEWEST_ANSWERS:
             who = f"only {own.sum():.0f}" if own.any() else "nobody"
             return f"in group {label}, {who} answered it"
         if np.count_nonzero(kept) < 2:
-            scores = " or ".join(map(str, np.flatnonzero(own)))
+            scores = " or ".join(map(show, points[np.flatnonzero(own)]))
             return f"in group {label}, everyone scored {scores}"
     return ""
 
 
-def _describe(recoded: Ints, counts: Floats) -> str:
+def _describe(recoded: Ints, counts: Floats, points: Floats) -> str:
     given = np.flatnonzero(counts.any(axis=0))
     runs = [given[recoded[given] == score] for score in np.unique(recoded[given])]
-    spans = [f"{run[0]}-{run[-1]}" for run in runs if len(run) > 1]
+    spans = ["-".join(map(show, points[run[[0, -1]]])) for run in runs if len(run) > 1]
     if spans:
         return f"rare scores were merged: {', '.join(spans)}"
     return "scores that nobody has were closed up" * bool(np.ptp(given) >= len(given))

@@ -66,18 +66,17 @@ def plot_test_curves(study: StudySummary, figures: ItemFigures, ax: Axes | None 
     profiles, totals = figures.profiles, figures.totals
     canvas = fig.Canvas(ax, 4.2, (2, 1), ratios=(2.2, 1), sharex=True)
     above, below = canvas.axes
-    starts = [profiles.start(item) for item in range(len(figures.ranges))]
-    legend, places = {}, profiles.points + max(starts, key=starts.count)
+    legend = {}
     for group, name in enumerate(group_names(study).values()):
         style, colour = fig.GROUP_DASHES[group], fig.GROUP_COLOURS[group]
-        (legend[name],) = above.plot(places, totals[group], style, color=colour)
+        (legend[name],) = above.plot(profiles.points, totals[group], style, color=colour)
     above.set(
         ylabel=f"Total on {counted(figures.n_summed, 'item')}", ylim=(min(0, totals.min()), None)
     )
     gap = totals[1] - totals[0]
     reach = 1.15 * np.abs(gap).max(initial=0.5)
     below.axhline(0, color=fig.GREY, linewidth=0.6)
-    below.plot(places, gap, color=fig.INK)
+    below.plot(profiles.points, gap, color=fig.INK)
     below.set(
         xlabel=fig.label(profiles.axis), ylabel="Focal minus\nreference", ylim=(-reach, reach)
     )
