@@ -62,8 +62,8 @@ CALLS = {
     "bfi.csv": (
         (2800, 25),
         {
-            "items": "A1:O5",
-            "reverse": "A1,C4,C5,E1,E2,O2,O5,N1:N5",
+            "scales": {name: f"{name}1:{name}5" for name in "ACENO"},
+            "reverse": "A1,C4,C5,E1,E2,O2,O5",
             "group": "gender",
             "focal": 2,
             "covariates": "age,education",

@@ -159,7 +159,7 @@ def test_chance_stops_no_sample(n, n_items, top, slope, simulate, load):
 def test_unrelated_subscales_are_not_reversed(simulate, load):
     for seed in range(1, 6):
         other = simulate(n=1000, top=4, seed=seed).select(ITEMS.name.suffix("b"))
-        assert len(load(simulate(n=1000, top=4).hstack(other)).items) == 12
+        assert len(load(simulate(n=1000, top=4).hstack(other), scales={"all": "Q*"}).items) == 12
 
 
 def test_a_total_is_no_item(frame, refused):

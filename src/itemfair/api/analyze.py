@@ -79,17 +79,22 @@ def analyze(
     >>> found["item"].to_list() == study.truth.filter("biased")["item"].to_list()
     True
     """
-    from itemfair.attribution.attribute import attribute
+    from itemfair.attribution.attribute import attribute_on_scales
     from itemfair.attribution.request import Request
     from itemfair.detection.latent.bundles import bundle_members
     from itemfair.results.study import StudySummary
     from itemfair.results.tables import omnibus
 
     comparing.check_study("analyze", study)
+    if bundles is None and procedure == "latent":
+        bundles = study.bundles or None
     members = None if bundles is None else bundle_members(study, bundles)
     request = Request(procedure, anchors, adjust, alpha, cut_score, members, negligible)
-    found = comparing.for_each_focal_group(study, lambda pair: attribute(pair, request, balance))
-    comparisons = tuple(comparison for comparison, _ in found)
-    matchings = {matching.study.focal: matching for _, matching in found}
+    by_group = comparing.for_each_focal_group(
+        study, lambda pair: attribute_on_scales(pair, request, balance)
+    )
+    found = [each for scales in by_group for each in scales]
+    comparisons = comparing.in_order((comparison for comparison, _ in found), study)
+    matchings = {(each.scale, each.study.focal): matching for each, matching in found}
     data, over_groups = StudySummary.of(study), omnibus(comparisons, {})
     return itemfair.AnalysisResult(comparisons, data, over_groups, study, matchings=matchings)

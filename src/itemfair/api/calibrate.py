@@ -283,6 +283,11 @@ def calibrate(
     study = responses if isinstance(responses, Study) else None
     rows: Ints
     in_score: Mask
+    if study is not None and len(study.scales) > 1:
+        raise InputError(
+            f"A calibration has one trait, and the study has the scales {listing(study.scales)}.",
+            f"Calibrate each apart, as study.scale({next(iter(study.scales))!r}).",
+        )
     if study is None:
         items, scores, lowest = read_scores(responses)
         rows, in_score = np.arange(len(scores)), np.ones(len(items), dtype=bool)

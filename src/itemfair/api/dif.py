@@ -107,7 +107,7 @@ def dif(
     given = {name: value for name, value in locals().items() if name not in ("study", "method")}
 
     from itemfair.data.checks.features import Feature, require
-    from itemfair.detection.detect import detect
+    from itemfair.detection.detect import detect_on_scales
     from itemfair.results.comparison import DifComparison
     from itemfair.results.study import StudySummary
     from itemfair.results.tables import omnibus
@@ -117,10 +117,13 @@ def dif(
     # An option that no method takes stays in, so that it is refused.
     claimed = {option for each in methods.values() for option in each.options}
 
-    def run(name: str, groups: itemfair.Study) -> DifComparison:
+    def run(name: str, groups: itemfair.Study) -> list[DifComparison]:
         others = claimed - set(methods[name].options)
-        found = detect(groups, name, given | dict.fromkeys(others)).comparison
-        if found.settings["alpha"] is None and len(study.labels) > 2:
+        own = given | dict.fromkeys(others)
+        if bundles is None and "bundles" in methods[name].options:
+            own["bundles"] = study.bundles or None
+        found = [each.comparison for each in detect_on_scales(groups, name, own)]
+        if found[0].settings["alpha"] is None and len(study.labels) > 2:
             raise InputError(
                 f"{opt('criterion', criterion)} gives no p-values to combine over several groups.",
                 f"Name one focal group, or use {opt('criterion', 'replication')}.",
@@ -130,15 +133,15 @@ def dif(
     def compare(pair: itemfair.Study) -> list[DifComparison]:
         for name, each in methods.items():
             require(pair, opt("method", name), each.supports)
-        return [run(name, pair) for name in methods]
+        return [each for name in methods for each in run(name, pair)]
 
-    comparisons = tuple(
-        each for pair in comparing.for_each_focal_group(study, compare) for each in pair
-    )
+    by_group = comparing.for_each_focal_group(study, compare)
+    comparisons = comparing.in_order((each for pair in by_group for each in pair), study)
     joint = {
-        name: run(name, study).table.drop("favours")
-        for name, each in methods.items()
-        if len(study.labels) > 2 and Feature.SEVERAL_FOCAL_GROUPS in each.supports
+        (each.scale, name): each.table.drop("favours")
+        for name in methods
+        if len(study.labels) > 2 and Feature.SEVERAL_FOCAL_GROUPS in methods[name].supports
+        for each in run(name, study)
     }
     data = StudySummary.of(study).without_covariates()
     return itemfair.DifResult(comparisons, data, omnibus(comparisons, joint), study)

@@ -27,7 +27,8 @@ def load(
     source: Any,
     *,
     items: Annotated[Names | None, Option(ROLES, kind="columns")] = None,
-    group: Annotated[str, Option(ROLES, "Group column", "column")],
+    scales: Annotated[Any, Option(SCORING, "Scales", "lines")] = None,
+    group: Annotated[Names, Option(ROLES, "Group column", "column")],
     reference: Annotated[Any, Option(ROLES, "Reference group", "labels")] = None,
     focal: Annotated[Any, Option(ROLES, "Focal group", "labels")] = None,
     covariates: Annotated[Names | None, Option(ROLES, kind="columns")] = None,
@@ -68,9 +69,15 @@ def load(
         a pandas or Polars frame.
     items : str or list of str, optional
         The item columns: names, a pattern such as M0*, or a range such as Q1:Q25. By default, the
-        items of the key, of a long file or of IEA's labels. A column may hold a string of answers.
-    group : str
-        The column that holds the groups.
+        items of the scales, of the key, of a long file or of IEA's labels. A column may hold a
+        string of answers.
+    scales : dict, list of str or path, optional
+        Sets of items that each measure a trait of their own, as anxiety=A1:A5, or a file with the
+        columns item and scale. A key file may have that column too.
+
+        A dictionary has each scale's items by its name.
+    group : str or list of str
+        The column that holds the groups. Several are crossed, with labels such as F/French.
     reference : label, optional
         The group that the others are compared with. With two groups, naming either is enough.
         1|2 pools two labels.
@@ -123,6 +130,7 @@ def load(
         The decimal mark, where the file leaves it in doubt.
     id : str, optional
         The column that tells people apart. A background file and the long format need it.
+        Someone who is in several groups, as at two times, counts as one cluster.
 
         It may be a named index of a pandas frame.
     background : path or frame, optional

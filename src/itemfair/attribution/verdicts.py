@@ -1,6 +1,7 @@
 """The one decision about each item, which every table, sentence and plot repeats."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from itemfair.data.names import listing
 from itemfair.data.study import Study
 from itemfair.messages import Notice, info, sentences
 from itemfair.results.comparison import BIASED, TOO_SMALL, VERDICTS, actions, untestable
-from itemfair.stats.pvalues import adjust_p
+from itemfair.stats.pvalues import adjust_together
 
 _CONTRASTS = {
     "dif_explained": "DIF, but no bias once the groups are balanced",
@@ -23,17 +24,36 @@ _CONTRASTS = {
 """How an item's DIF and its bias can disagree, by the code of the notice."""
 
 
+class Adjusted(NamedTuple):
+    """The adjusted p-values of each step. `impact_p` is blank where bias is found or untested."""
+
+    dif: Floats
+    bias: Floats
+    change: Floats
+    raw: Floats
+    impact_p: Floats
+    impact: Floats
+
+
+def adjust_steps(scales: Sequence[FourSteps], adjust: str, alpha: float) -> list[Adjusted]:
+    """Over all scales at once. Bias is decided first, and impact is tested on what it clears."""
+    if not scales:
+        return []
+    plain = zip(*((s.dif.p, s.bias.p, s.change_p, s.raw.p) for s in scales), strict=True)
+    dif, bias, change, raw = (adjust_together(p, adjust) for p in plain)
+    impact_p = [
+        np.where(each.bias.found(p, alpha) | np.isnan(p), np.nan, each.impact.p)
+        for each, p in zip(scales, bias, strict=True)
+    ]
+    return list(map(Adjusted, dif, bias, change, raw, impact_p, adjust_together(impact_p, adjust)))
+
+
 def verdict_table(
-    study: Study, found: FourSteps, problems: Sequence[Notice], adjust: str, alpha: float
+    study: Study, found: FourSteps, adjusted: Adjusted, problems: Sequence[Notice], alpha: float
 ) -> tuple[pl.DataFrame, tuple[Notice, ...]]:
-    """Bias is decided first, and impact is tested only on the items that it clears."""
-    dif_adjusted, bias_adjusted = adjust_p(found.dif.p, adjust), adjust_p(found.bias.p, adjust)
+    dif_adjusted, bias_adjusted, change_adjusted, raw_adjusted, impact_p, impact_adjusted = adjusted
     has_dif, has_bias = found.dif.found(dif_adjusted, alpha), found.bias.found(bias_adjusted, alpha)
-    change_adjusted = adjust_p(found.change_p, adjust)
     cleared, moved = ~has_bias & ~np.isnan(bias_adjusted), change_adjusted < alpha
-    impact_p = np.where(cleared, found.impact.p, np.nan)
-    impact_adjusted = adjust_p(impact_p, adjust)
-    raw_adjusted = adjust_p(found.raw.p, adjust)
     rules = {
         "unbalanced": np.full(len(cleared), bool(problems)),
         "hidden_bias": has_bias & ~has_dif & moved,

@@ -65,7 +65,7 @@ def do_job(job: Job) -> tuple[Record, Files]:
     decisions = pl.concat(each.decisions for each in result.comparisons)
     flagged = decisions.filter("flagged")["item"].unique(maintain_order=True)
     facts = {
-        "people": job.study.n_people,
+        "people": job.study.n_persons,
         "items": len(job.study.items),
         "flagged": len(flagged),
         "undecided": result.long_table.filter(action="undecided")["item"].n_unique(),
@@ -73,7 +73,8 @@ def do_job(job: Job) -> tuple[Record, Files]:
         "anchors_in_doubt": result.anchors_in_doubt,
     }
     reference = pl.lit(job.study.reference).alias("reference")
-    table = result.long_table.select("method", reference, "focal", pl.exclude(AXES))
+    scale = ["scale"] * bool(job.study.scales)
+    table = result.long_table.select(*scale, "method", reference, "focal", pl.exclude(AXES))
     return {"facts": facts, "table": pack(table)}, files
 
 

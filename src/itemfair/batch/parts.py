@@ -90,7 +90,11 @@ def _merge(spec: AnalysesSpec, file: Values, comparison: Values) -> tuple[str, V
     focal, reference = (
         ", ".join(map(str, entries(options.get(k)))) for k in ("focal", "reference")
     )
-    words = [f"{options['group']}:", focal, reference and f"against {reference}"]
+    words = [
+        "/".join(map(str, entries(options["group"]))) + ":",
+        focal,
+        reference and f"against {reference}",
+    ]
     title = comparison.get("name", " ".join(filter(None, words)))
     options = {key: value for key, value in options.items() if key not in ("name", "path")}
     return title, with_paths(options, spec.locate)

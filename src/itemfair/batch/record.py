@@ -13,7 +13,6 @@ from itemfair.batch.spec import FORMAT, read_spec, with_paths
 from itemfair.data.source import ARRAY, FRAME, as_json
 from itemfair.errors import InputError, opt, reaching
 from itemfair.options import public
-from itemfair.results.tables import along
 
 _HEADER = "# Run this with: itemfair run FILE. Checksum as written: {}\n"
 
@@ -45,11 +44,8 @@ def result_spec(result: ItemResult[Any], **save: Any) -> dict[str, Any]:
             f"A specification names files, and this result came from {origin}.", "Load a file."
         )
     files = dict(zip(source.other_sha256, source.paths[1:], strict=True))
-    verb, calls = result.VERB, []
-    for groups in along("focal", result.comparisons):
-        # A setting that differs between focal groups is a default that their data chose.
-        own = [result.call(each) for each in groups]
-        calls.append({k: v for k, v in own[0].items() if all(each.get(k) == v for each in own)})
+    verb, by_method = result.VERB, {each.key["method"]: each for each in result.comparisons}
+    calls = [result.shared_call(each, ["scale", "focal"]) for each in by_method.values()]
     first, *others = map(_given, calls)
     content = analysis_spec(verb, source.paths[0], source.options | files, first, save)
     return content | {verb: [first, *others] if others else first}

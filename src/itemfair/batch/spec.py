@@ -16,6 +16,7 @@ from itemfair.api.results.item_result import ItemResult
 from itemfair.batch.methods import VERBS, Analysis, name_methods
 from itemfair.batch.options import check_options, unknown_key, without
 from itemfair.data.scoring.key import key_file
+from itemfair.data.scoring.sets import sets_file
 from itemfair.errors import InputError, choose, opt
 from itemfair.execution import ExecutionKeywords
 from itemfair.options import FILES, Option, OptionTable, options_of
@@ -215,10 +216,17 @@ def with_paths(options: Mapping[str, Any], move: Callable[[Any], Any]) -> Values
     """The options, with `move` applied to each one that names a file."""
 
     def names_file(name: str, value: Any) -> bool:
+        if name == "scales":
+            return isinstance(value, str | os.PathLike) and sets_file(value) is not None
         if name == "key":
             return key_file(value) is not None
         return name in _FILES and isinstance(value, str | os.PathLike)
 
+    # The command line gives a repeatable option as a list.
+    options = {
+        k: v[0] if k == "scales" and isinstance(v, list) and sets_file(v) else v
+        for k, v in options.items()
+    }
     return {name: move(v) if names_file(name, v) else v for name, v in options.items()}
 
 

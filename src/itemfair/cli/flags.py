@@ -48,6 +48,8 @@ def as_flag(mention: Mention) -> str:
     flag = "--" + mention.option.replace("_", "-")
     if mention.value is None or mention.value is True:
         return flag
+    if isinstance(mention.value, dict) and len(mention.value) > 1:
+        return " ".join(as_flag(mention._replace(value={k: v})) for k, v in mention.value.items())
     if isinstance(mention.value, list) and any("," in str(each) for each in mention.value):
         return " ".join(as_flag(mention._replace(value=each)) for each in mention.value)
     text = as_typed(mention.value)

@@ -19,11 +19,15 @@ _UNITS = {"strata": "stratum", "clusters": "cluster", "booklets": "booklet"}
 ByGroup = Sequence[int] | Ints
 
 
-def count_groups(group: str, labels: Sequence[str], members: Ints) -> Notice:
+def count_groups(group: str, labels: Sequence[str], members: Ints, persons: Ints | None) -> Notice:
     sizes = dict(zip(labels, np.bincount(members), strict=True))
     reference, *focal = (f"{label} ({size:,})" for label, size in sizes.items())
-    text = f"Compared {people(len(members))} by {group}: reference {reference}"
-    return info("compared", f"{text}, focal {listing(focal, 100)}.", people=sizes)
+    rows = np.ones(len(members), int) if persons is None else np.bincount(persons)
+    text = f"Compared {people(int(np.count_nonzero(rows)))} by {group}: reference {reference}"
+    text += f", focal {listing(focal, 100)}."
+    if n_shared := np.count_nonzero(rows > 1):
+        text += f" {n_shared:,} of them are in more than one group, and the errors allow for that."
+    return info("compared", text, people=sizes)
 
 
 def count_answers(code: str, by_group: ByGroup) -> list[Notice]:

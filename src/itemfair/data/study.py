@@ -1,8 +1,10 @@
 """The frozen, checked data that every analysis starts from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ import polars as pl
 
 from itemfair.arrays import Floats, Ints, Mask
 from itemfair.data import counts
-from itemfair.data.names import counted, listing, select_one
+from itemfair.data.names import counted, listing, select, select_one
 from itemfair.errors import InputError, wrong_value
 from itemfair.messages import Notice, for_output, info, sentences
 
@@ -133,6 +135,10 @@ class Study(_ReadOnlyArrays):
         Each person's position in the source, and test form, both from 0.
     id : str or None
         The source column that tells people apart.
+    scales, bundles : dict
+        The items of each scale and of each bundle that was declared.
+    persons : numpy.ndarray or None
+        Each row's person from 0, where an ID comes in more than one group.
     notices : tuple of Notice
         The data check: how the source was read. `check` has it in words.
 
@@ -161,6 +167,9 @@ class Study(_ReadOnlyArrays):
     id: str | None = None
     own_points: Floats | None = None
     scale_tops: Ints | None = None
+    scales: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    bundles: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    persons: Ints | None = None
 
     @cached_property
     def points(self) -> Floats:
@@ -199,6 +208,16 @@ class Study(_ReadOnlyArrays):
         return self.labels[1]
 
     @property
+    def group_columns(self) -> list[str]:
+        """The source columns behind `group`: several if the groups are crossed."""
+        columns = self.source.columns.columns
+        return (
+            [self.group]
+            if self.group in columns
+            else select("group", self.source.options["group"], columns)
+        )
+
+    @property
     def check(self) -> tuple[str, ...]:
         """The data check: the `notices` in words."""
         return sentences(self.notices)
@@ -210,6 +229,11 @@ class Study(_ReadOnlyArrays):
     @property
     def n_people(self) -> int:
         return len(self.rows)
+
+    @property
+    def n_persons(self) -> int:
+        """Unlike `n_people`, which counts rows, this counts someone in several groups once."""
+        return self.n_people if self.persons is None else len(np.unique(self.persons))
 
     @property
     def in_score(self) -> Mask:
@@ -277,21 +301,91 @@ class Study(_ReadOnlyArrays):
             raise wrong_value("focal", label, f"Choose from: {', '.join(self.labels[1:])}.")
         if len(self.labels) == 2:
             return self
-        people = (self.groups == 0) | (self.groups == self.labels.index(label))
-        pair = replace(
+        place = self.labels.index(label)
+        pair = self._of_people((self.groups == 0) | (self.groups == place))
+        pair = replace(pair, labels=(self.reference, label), groups=np.minimum(pair.groups, 1))
+        notices = (new for old in self.notices for new in _recounted(old, pair, place))
+        return replace(pair, notices=tuple(notices))
+
+    def scale(self, name: object) -> "Study":
+        """The study of one scale: its items, and the people who have a score on any of them.
+
+        Parameters
+        ----------
+        name : str
+            One of the `scales`.
+
+        Returns
+        -------
+        Study
+
+        Examples
+        --------
+        >>> import itemfair
+        >>> frame = itemfair.simulate(n_items=10, seed=1).to_frame()
+        >>> scales = {"first": "Q1:Q4", "second": "Q5:Q10"}
+        >>> itemfair.load(frame, scales=scales, group="group", focal="focal").scale("first").items
+        ('Q1', 'Q2', 'Q3', 'Q4')
+        """
+        if (name := str(name)) not in self.scales:
+            raise wrong_value("name", name, f"Choose from: {listing(self.scales) or 'none'}.")
+        if len(self.scales) == 1:
+            return self
+        kept = np.isin(self.items, self.scales[name])
+        part = self._of_items(kept)
+        if not (answered := part.responses.max(axis=1) >= 0).all():
+            part = part._of_people(answered)
+        if not np.bincount(part.groups, minlength=len(self.labels)).all():
+            raise InputError(
+                f"A group of {self.group} answered no item of the scale {name}.",
+                "Leave that scale out.",
+                name,
+                "scales",
+            )
+        text = f"Scale {name} has {counted(kept.sum(), 'item')}, and "
+        text += f"{counted(part.n_persons, 'person', 'people')} answered some of them."
+        notices = [n for n in self.notices if not n.items or set(n.items) & set(part.items)]
+        own = info("scale", text, scale=name)
+        return replace(part, scales={name: part.items}, notices=(*notices, own))
+
+    def by_scale(self) -> list["Study"]:
+        """The study of each scale, or just this one if none was declared.
+
+        Examples
+        --------
+        >>> import itemfair
+        >>> len(itemfair.simulate(seed=1).by_scale())
+        1
+        """
+        return [self.scale(name) for name in self.scales] or [self]
+
+    def _of_people(self, people: Mask) -> "Study":
+        return replace(
             self,
             responses=self.responses[people],
-            labels=(self.reference, label),
-            groups=np.minimum(self.groups[people], 1),
+            groups=self.groups[people],
             rows=self.rows[people],
             covariates=tuple(_for_people(each, people) for each in self.covariates),
             design=self.design.take(people),
             booklets=None if self.booklets is None else self.booklets[people],
             answers=self.answers and replace(self.answers, codes=self.answers.codes[people]),
+            persons=None if self.persons is None else self.persons[people],
         )
-        place = self.labels.index(label)
+
+    def _of_items(self, kept: Mask) -> "Study":
+        items, answers = tuple(compress(self.items, kept)), self.answers
+        if answers is not None:
+            options, key = (tuple(compress(each, kept)) for each in (answers.options, answers.key))
+            answers = Answers(answers.codes[:, kept], options, key)
         return replace(
-            pair, notices=tuple(n for old in self.notices for n in _recounted(old, pair, place))
+            self,
+            items=items,
+            responses=np.ascontiguousarray(self.responses[:, kept]),
+            max_scores=self.max_scores[kept],
+            pretest=tuple(item for item in self.pretest if item in items),
+            answers=answers,
+            own_points=None if self.own_points is None else self.own_points[kept],
+            scale_tops=None if self.scale_tops is None else self.scale_tops[kept],
         )
 
     def __repr__(self) -> str:
@@ -302,7 +396,7 @@ class Study(_ReadOnlyArrays):
         return f"<strong>{escape(self._title())}</strong><ul>{lines}</ul>"
 
     def _title(self) -> str:
-        return f"Study of {self.n_people:,} people and {len(self.items):,} items"
+        return f"Study of {self.n_persons:,} people and {len(self.items):,} items"
 
 
 def _for_people(covariate: Covariate, people: Mask) -> Covariate:
@@ -321,7 +415,7 @@ def _recounted(notice: Notice, pair: Study, focal: int) -> list[Notice]:
         n_others = sum(facts["people"].values()) - pair.n_people
         text = f"Left out {counted(n_others, 'person', 'people')} of the other focal groups."
         others = info("comparison", text, people=pair.n_people)
-        return [others, counts.count_groups(pair.group, pair.labels, pair.groups)]
+        return [others, counts.count_groups(pair.group, pair.labels, pair.groups, pair.persons)]
     if code in counts.UNANSWERED:
         return counts.count_answers(code, np.take(facts["by_group"], [0, focal]))
     if code == "missing_codes":

@@ -1,6 +1,7 @@
 """Run one DIF method through the purification loop, and decide once which items are flagged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import compress
 from typing import Any, NamedTuple
@@ -8,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from itemfair.arrays import Mask
+from itemfair.arrays import Floats, Mask
 from itemfair.data.checks.features import require
 from itemfair.data.names import counted, listing, select
 from itemfair.data.study import Study
-from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles
+from itemfair.detection.latent.bundles import bundle_members, bundle_table, compare_bundles, within
 from itemfair.detection.latent.item_tests import LatentTests
 from itemfair.detection.method import (
     SHARED_OPTIONS,
@@ -31,7 +32,7 @@ from itemfair.errors import InputError, check_count, choose, wrong_value
 from itemfair.messages import Notice, info, opt, warning
 from itemfair.results.comparison import TOO_SMALL, DifComparison, actions, untestable
 from itemfair.results.study import StudySummary
-from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p
+from itemfair.stats.pvalues import ADJUSTMENTS, adjust_p, adjust_together
 from itemfair.stats.survey import allow_for_few_clusters
 from itemfair.threads import one_thread
 
@@ -50,11 +51,56 @@ class Detection(NamedTuple):
     trusted: tuple[ItemTests, ...]
 
 
-@one_thread()
+class _Pending(NamedTuple):
+    """Tests that are made, and are decided once their p-values are adjusted."""
+
+    p: Floats
+    bundle_p: Floats
+    adjust: str
+    decide: Callable[[Floats, Floats], Detection]
+
+
 def detect(
     study: Study, name: str, given: Mapping[str, Any], method: Method | None = None
 ) -> Detection:
     """Test every item by the method called `name`, or a variant of it, with the options `given`."""
+    return detect_on_scales(study, name, given, method)[0]
+
+
+@one_thread()
+def detect_on_scales(
+    study: Study, name: str, given: Mapping[str, Any], method: Method | None = None
+) -> list[Detection]:
+    """Each scale has its own trait and anchors, and one adjustment covers them all."""
+    anchors = given.get("anchors") and select("anchors", given["anchors"], study.items)
+    bundles = None if given.get("bundles") is None else bundle_members(study, given["bundles"])
+    pending = []
+    for part in study.by_scale():
+        own = {**given, "bundles": bundles}
+        if anchors and part is not study:
+            own["anchors"] = [item for item in anchors if item in part.items] or None
+        with naming_scale(study, part):
+            pending.append(_test(part, name, own, method, anchors if part is not study else None))
+    of_items = adjust_together([each.p for each in pending], pending[0].adjust)
+    of_bundles = adjust_together([each.bundle_p for each in pending], pending[0].adjust)
+    return [each.decide(*p) for each, *p in zip(pending, of_items, of_bundles, strict=True)]
+
+
+@contextmanager
+def naming_scale(study: Study, part: Study) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise error.within(f"Scale {listing(part.scales)}: " * (part is not study)) from None
+
+
+def _test(
+    study: Study,
+    name: str,
+    given: Mapping[str, Any],
+    method: Method | None,
+    all_anchors: Sequence[str] | None,
+) -> _Pending:
     method = method or find_method(name)
     options = _own_options(name, method, given)
     scheme = options.purify = _choose_scheme(method, given)
@@ -79,44 +125,53 @@ def detect(
         restless=procedure.restless,
     )
     tests, camps = outcome.tests, procedure.camps
-    flagged = tests.tested & tests.suspects(alpha, adjust_p(tests.p, adjust))
-    doubt = _doubt(study.items, outcome, flagged, fixed is not None, camps)
-    is_unfounded = doubt and fixed is None and not camps
+    is_unfounded = fixed is None and not camps and _doubt(study.items, outcome, None, camps)
     trusted = () if is_unfounded else (tests, *(camp.tests for camp in camps))
     settings = {"method": name, "purify": scheme, "adjust": adjust, "alpha": alpha}
-    if fixed is not None:
-        settings["anchors"] = _names(study.items, fixed)
+    if all_anchors or fixed is not None:
+        settings["anchors"] = tuple(all_anchors or ()) or _names(
+            study.items, outcome.rounds[0].anchors
+        )
     if loop != "none":
         settings |= {"min_anchors": min_anchors, "max_rounds": options.max_rounds}
     # What a method does not report as resolved is still needed to repeat the run.
     own = (option for option in method.options if option not in procedure.settings)
     settings |= {option: given[option] for option in own if given.get(option) is not None}
-    bundles = None
-    if given.get("bundles") is not None:
-        members = settings["bundles"] = bundle_members(study, options.bundles)
-        found = compare_bundles(study, tests, members, trusted)
-        bundles = bundle_table(study, found, adjust, alpha)
-    table = _table(study, method, outcome, cleared_by(trusted, len(flagged)), adjust, alpha)
-    uneven = [] if isinstance(tests, LatentTests) else uneven_steps(study)
-    ending = describe_purification(study.items, outcome)
-    reasons = zip(study.items, tests.notes, tests.tested, strict=True)
-    comparison = DifComparison(
-        study=StudySummary.of(study).without_covariates(),
-        method=method,
-        settings={**settings, **procedure.settings},
-        table=table_in_points(study, method, tests.curves, table),
-        history=history_table(study.items, outcome),
-        bundles=bundles,
-        groups=tests.groups,
-        camps=_camps_table(study, camps, adjust, alpha),
-        anchors=_names(study.items, outcome.anchors),
-        unstable=_names(study.items, outcome.unstable),
-        anchors_in_doubt=bool(doubt),
-        remarks=(*few_clusters, *uneven, *procedure.remarks, *ending, *doubt),
-        notices=untestable({item: note or _FAILED for item, note, tested in reasons if not tested}),
-        make_figures=partial(item_figures, study, tests.curves, tests.for_figures()),
-    )
-    return Detection(comparison, tests, trusted)
+    found = None
+    if given["bundles"] is not None:
+        settings["bundles"] = given["bundles"]
+        if members := within(study, given["bundles"]):
+            found = compare_bundles(study, tests, members, trusted)
+
+    def decide(p_adjusted: Floats, bundles_adjusted: Floats) -> Detection:
+        flagged = tests.tested & tests.suspects(alpha, p_adjusted)
+        doubt = _doubt(study.items, outcome, None if fixed is None else flagged, camps)
+        table = _table(study, method, outcome, cleared_by(trusted, len(flagged)), p_adjusted, alpha)
+        bundles = None if found is None else bundle_table(study, found, bundles_adjusted, alpha)
+        uneven = [] if isinstance(tests, LatentTests) else uneven_steps(study)
+        ending = describe_purification(study.items, outcome)
+        reasons = zip(study.items, tests.notes, tests.tested, strict=True)
+        comparison = DifComparison(
+            study=StudySummary.of(study).without_covariates(),
+            method=method,
+            settings={**settings, **procedure.settings},
+            table=table_in_points(study, method, tests.curves, table),
+            history=history_table(study.items, outcome),
+            bundles=bundles,
+            groups=tests.groups,
+            camps=_camps_table(study, camps, adjust, alpha),
+            anchors=_names(study.items, outcome.anchors),
+            unstable=_names(study.items, outcome.unstable),
+            anchors_in_doubt=bool(doubt),
+            remarks=(*few_clusters, *uneven, *procedure.remarks, *ending, *doubt),
+            notices=untestable(
+                {item: note or _FAILED for item, note, tested in reasons if not tested}
+            ),
+            make_figures=partial(item_figures, study, tests.curves, tests.for_figures()),
+        )
+        return Detection(comparison, tests, trusted)
+
+    return _Pending(tests.p, np.empty(0) if found is None else found.p, adjust, decide)
 
 
 def history_table(items: Sequence[str], outcome: Purification[Any]) -> pl.DataFrame:
@@ -161,10 +216,10 @@ def describe_purification(items: Sequence[str], outcome: Purification[Any]) -> l
 def _doubt(
     items: Sequence[str],
     outcome: Purification[Any],
-    flagged: Mask,
-    fixed: bool,
+    flagged: Mask | None,
     camps: Sequence[Camp],
 ) -> list[Notice]:
+    """`flagged` is given where the anchors were fixed."""
     suspects, members = _names(items, outcome.held), [_names(items, each.members) for each in camps]
     if members:
         suspects = sum(members, ())
@@ -172,7 +227,7 @@ def _doubt(
             "the items fall into two camps, and either could be the fair one "
             f"({'; and '.join(listing(each, 12) for each in members)})"
         )
-    elif fixed:
+    elif flagged is not None:
         suspects = _names(items, flagged & outcome.anchors)
         reason = f"{listing(suspects)} showed DIF against the other anchors" * bool(suspects)
     elif suspects:
@@ -211,11 +266,11 @@ def _table(
     method: Method,
     outcome: Purification[ItemTests],
     cleared: Mask,
-    adjust: str,
+    p_adjusted: Floats,
     alpha: float,
 ) -> pl.DataFrame:
     tests = outcome.tests
-    tested, p_adjusted = tests.tested, adjust_p(tests.p, adjust)
+    tested = tests.tested
     flagged, favours = tests.suspects(alpha, p_adjusted), _favours(study, tests)
     remarks = {
         "favours neither group throughout": flagged

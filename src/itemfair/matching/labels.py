@@ -17,7 +17,7 @@ def exact_blocks(study: Study, exact: Names | None, blocks: Ints | None = None) 
     """Split any given `blocks` on every named column. A blank is a value of its own."""
     covariates = {each.name: each.values for each in study.covariates}
     for name in select("exact", exact, study.source.columns.columns):
-        if name == study.group:
+        if name in study.group_columns:
             raise InputError(f"{opt('exact')} names the group column {name}.", "Name another.")
         column = pl.Series(covariates[name]) if name in covariates else study.column(name).alias("")
         codes = _number(column) - UNMATCHED

@@ -44,8 +44,8 @@ class Comparison:
     """A row an item in `table`, and a row a round of purification and item in `history`.
 
     `groups` has a row a group, and `camps` a row for each rival set of anchors and item.
-    `remarks` concern the whole analysis, and `notices` single items or what was stored. A study
-    has one `scale`, without a name. `version` is that of the itemfair that made the comparison.
+    `remarks` concern the whole analysis, and `notices` single items or what was stored. `version`
+    is that of the itemfair that made the comparison.
     """
 
     METHOD_SETTING: ClassVar[str]
@@ -63,8 +63,12 @@ class Comparison:
     remarks: tuple[Notice, ...]
     notices: tuple[Notice, ...]
     make_figures: Callable[[], ItemFigures] | None
-    scale: str | None = None
     version: str = itemfair.__version__
+
+    @property
+    def scale(self) -> str | None:
+        """None where no scale was declared."""
+        return self.study.scale
 
     @property
     def key(self) -> dict[str, str | None]:

@@ -15,7 +15,8 @@ class StudySummary:
     """`people` has each group's size, the reference group first. `options` are those of `load`.
 
     `name` is that of a file if `is_file`. `design` counts the survey's "weights", "strata",
-    "clusters" and "replicates", for those that it has.
+    "clusters" and "replicates", for those that it has. `scale` names the study's scale if it has
+    just one, and `repeats` counts the further rows of people who are in several groups.
     """
 
     name: str
@@ -29,6 +30,8 @@ class StudySummary:
     covariates: tuple[str, ...]
     design: Mapping[str, int]
     notices: tuple[Notice, ...]
+    scale: str | None = None
+    repeats: int = 0
 
     @classmethod
     def of(cls, study: Study) -> Self:
@@ -50,6 +53,8 @@ class StudySummary:
             covariates=tuple(each.name for each in study.covariates),
             design=counts,
             notices=study.notices,
+            scale=next(iter(study.scales)) if len(study.scales) == 1 else None,
+            repeats=study.n_people - study.n_persons,
         )
 
     def without_covariates(self) -> Self:
@@ -68,4 +73,4 @@ class StudySummary:
 
     @property
     def n_people(self) -> int:
-        return sum(self.people.values())
+        return sum(self.people.values()) - self.repeats

@@ -34,23 +34,36 @@ def stacked(tables: Iterable[tuple[Comparison, pl.DataFrame]], axes: Sequence[st
 
 
 def omnibus(
-    comparisons: Sequence[Comparison], joint: Mapping[str, pl.DataFrame]
+    comparisons: Sequence[Comparison], joint: Mapping[tuple[str | None, str], pl.DataFrame]
 ) -> pl.DataFrame | None:
-    """Each item's test over all focal groups: a method's own `joint` one, or else Simes'."""
+    """Each item's test over all focal groups: a `joint` one by scale and method, or else Simes'."""
     if "focal" not in (axes := varying_axes(comparisons)):
         return None
     tables = []
-    for groups in along("focal", comparisons):
-        first, p_values = groups[0], [each.decisions["p"] for each in groups]
-        level = first.settings["adjust"], first.settings["alpha"]
-        simes = simes_table(p_values, first.table["item"], *level)
-        significant = np.array([p.to_numpy() < level[1] for p in p_values])
-        sizeable = (significant & ~np.array([each.negligible for each in groups])).any(axis=0)
-        simes = simes.with_columns(
-            flagged=pl.when("flagged").then(pl.Series(sizeable)).otherwise("flagged")
-        )
-        tables.append((first, joint.get(str(first.key["method"]), simes)))
+    for method in dict.fromkeys(each.key["method"] for each in comparisons):
+        scales = along("focal", [each for each in comparisons if each.key["method"] == method])
+        own = _simes_by_scale(scales)
+        tables += [
+            (s[0], joint.get((s[0].scale, str(method)), t))
+            for s, t in zip(scales, own, strict=True)
+        ]
     return stacked(tables, [axis for axis in axes if axis != "focal"])
+
+
+def _simes_by_scale(scales: list[list[Comparison]]) -> list[pl.DataFrame]:
+    """One adjustment covers all scales."""
+    adjust, alpha = (scales[0][0].settings[key] for key in ("adjust", "alpha"))
+    groups = list(zip(*scales, strict=True))
+    p_values = [pl.concat([each.decisions["p"] for each in own]) for own in groups]
+    negligible = np.array([np.concatenate([each.negligible for each in own]) for own in groups])
+    sizeable = (np.array([p.to_numpy() < alpha for p in p_values]) & ~negligible).any(axis=0)
+    simes = simes_table(
+        p_values, pl.concat([each.table["item"] for each in groups[0]]), adjust, alpha
+    )
+    simes = simes.with_columns(
+        flagged=pl.when("flagged").then(pl.Series(sizeable)).otherwise("flagged")
+    )
+    return [simes.filter(pl.col("item").is_in(own[0].study.items)) for own in scales]
 
 
 def simes_table(

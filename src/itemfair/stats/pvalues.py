@@ -1,5 +1,7 @@
 """Tail probabilities, and their adjustment for the number of items."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr, stdtrit
 
@@ -37,6 +39,12 @@ def adjust_p(p: Floats, adjust: str) -> Floats:
         ranked = np.maximum.accumulate(ranked * rank[::-1])
     adjusted[order] = np.minimum(ranked, 1)
     return adjusted
+
+
+def adjust_together(families: Sequence[Floats], adjust: str) -> list[Floats]:
+    """Adjust several arrays of p-values as one."""
+    ends = np.cumsum([len(each) for each in families])[:-1]
+    return np.split(adjust_p(np.concatenate(families), adjust), ends)
 
 
 def student_p(t: Floats, df: float) -> Floats:

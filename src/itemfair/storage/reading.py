@@ -88,7 +88,7 @@ def notices(stored: list[Document]) -> tuple[Notice, ...]:
 
 
 def study_summary(stored: Document) -> StudySummary:
-    found = {key.name: stored[key.name] for key in fields(StudySummary)}
+    found = {key.name: stored[key.name] for key in fields(StudySummary) if key.name in stored}
     return StudySummary(**_tuples(found | {"notices": notices(stored["notices"])}))
 
 
@@ -134,7 +134,6 @@ def _shared(document: Document) -> dict[str, Any]:
         "remarks": notices(document["notices"]["remarks"]),
         "notices": notices(document["notices"]["others"]),
         "make_figures": figures and _Constant(_figures(figures)),
-        "scale": document["scale"],
         "version": document["analysed_with"],
     }
 

@@ -50,7 +50,7 @@ class AnalysisResult(ItemResult[BiasComparison]):
     FILES = ("items.csv", "balance.csv", "matching.csv", "results.json")
     TABLES = (*ItemResult.TABLES, "summary")
 
-    matchings: Mapping[str, Matching] = field(default_factory=dict)
+    matchings: Mapping[tuple[str | None, str], Matching] = field(default_factory=dict)
 
     @property
     def summary(self) -> pl.DataFrame:
@@ -79,4 +79,4 @@ class AnalysisResult(ItemResult[BiasComparison]):
 
     def _matching(self, comparison: BiasComparison) -> MatchResult:
         data = comparison.study
-        return MatchResult(data, comparison.balance, self.matchings.get(data.focal))
+        return MatchResult(data, comparison.balance, self.matchings.get((data.scale, data.focal)))

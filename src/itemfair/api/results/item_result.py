@@ -1,7 +1,7 @@
 """Drawing and saving the results of `analyze` and `dif`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -133,6 +133,12 @@ class ItemResult(ItemTables[C], Saving):
         taken = options_of(getattr(itemfair, self.VERB))
         return {name: value for name, value in comparison.settings.items() if name in taken}
 
+    def shared_call(self, comparison: C, axes: Sequence[str]) -> dict[str, Any]:
+        """Without the settings that differ along `axes`, which are defaults that the data chose."""
+        fixed = {axis: value for axis, value in comparison.key.items() if axis not in axes}
+        calls = [self.call(each) for each in self.comparisons if fixed.items() <= each.key.items()]
+        return {k: v for k, v in self.call(comparison).items() if all(c.get(k) == v for c in calls)}
+
     def writers(
         self, *, report: bool = True, formats: Names | None = None, item_text: Any = None
     ) -> tuple[Writers, Writers]:
@@ -154,7 +160,9 @@ class ItemResult(ItemTables[C], Saving):
             data[f"{prefix}results.json"] = results_writer(self.VERB, comparison.settings, content)
             if chosen:
                 saving = {"formats": formats, "item_text": texts["file"]}
-                run = describe_run(self.VERB, comparison.study, self.call(comparison), saving)
+                run = describe_run(
+                    self.VERB, comparison.study, self.shared_call(comparison, ["scale"]), saving
+                )
                 own = media.report_writers(self.document(comparison), run, chosen, texts["columns"])
                 reports |= {prefix + file: write for file, write in own.items()}
         if not self.axes:

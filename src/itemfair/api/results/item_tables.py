@@ -134,11 +134,15 @@ class ItemTables(Result, Generic[C]):
             if chosen := tuple(each for each in self.comparisons if each.key[axis] == str(name)):
                 break
         else:
-            raise KeyError(f"{name!r} is no focal group or method of this result")
+            raise KeyError(f"{name!r} is no scale, focal group or method of this result")
         part = replace(self, comparisons=chosen)
         if axis == "focal":
             study = self.study and self.study.comparison(name)
-            return replace(part, data=chosen[0].study, omnibus=None, study=study)
+            data = replace(chosen[0].study, items=self.data.items, scale=self.data.scale)
+            return replace(part, data=data, omnibus=None, study=study)
+        if axis == "scale" and axis in self.axes:
+            data = replace(self.data, items=chosen[0].study.items, scale=str(name))
+            part = replace(part, data=data, study=self.study and self.study.scale(name))
         if self.omnibus is None or axis not in self.axes:
             return part
         return replace(part, omnibus=self.omnibus.filter(pl.col(axis) == str(name)).drop(axis))

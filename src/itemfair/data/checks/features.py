@@ -47,6 +47,8 @@ def _found(study: Study, sought: Feature) -> Iterator[tuple[str, str]]:
     if Feature.SURVEY_DESIGNS in sought:
         if design.weights is not None:
             yield declared("weights", "weights", "replicates")
+        if study.persons is not None and not study.source.options.get("cluster"):
+            yield declared("people who are in several groups", "id")
         if design.clusters is not None or design.strata is not None:
             yield declared("clusters", "cluster", "strata")
         if design.replicate_weights is not None:

@@ -37,12 +37,12 @@ def check_roles(
                 both,
                 "items",
             )
-    for role in ("group", "id"):
-        if roles[role][0] in roles["covariates"]:
+    for role, name in [("id", roles["id"][0]), *(("group", name) for name in roles["group"])]:
+        if name in roles["covariates"]:
             raise InputError(
-                f"{roles[role][0]} is the {role}, so it cannot be a covariate.",
+                f"{name} is the {role}, so it cannot be a covariate.",
                 f"Leave it out of {opt('covariates=')}.",
-                roles[role][0],
+                name,
             )
     if unused := [name for name in categorical if name not in roles["covariates"]]:
         raise InputError(

@@ -25,7 +25,7 @@ def check_group_sizes(study: Study, as_is: Set[str]) -> None:
             f"{study.group} is {label} for only {people(n)}, and a group needs {_FEWEST_PEOPLE} to "
             "be tested.",
             f"Pool it with another, as in {opt('focal', 'A|B')}, or compare other groups. "
-            + or_as_is(study.group),
+            + or_as_is(*study.group_columns),
             label,
             "group",
         )

@@ -8,6 +8,7 @@ from itemfair.data.checks.measures import refuse_id
 from itemfair.data.checks.sample import check_copies, check_group_sizes, check_weights
 from itemfair.data.checks.suspects import check_items, refuse_shifted_coding
 from itemfair.data.checks.totals import refuse_total_as_covariate, refuse_totals_as_items
+from itemfair.data.checks.traits import refuse_several_traits
 from itemfair.data.checks.versions import refuse_other_keys
 from itemfair.data.names import fold
 from itemfair.data.reading.column import Column
@@ -32,7 +33,7 @@ def check_study(
     if weights is not None and weights not in as_is:
         check_weights(study, weights)
     if study.group not in as_is:
-        refuse_shifted_coding(study.responses, study.groups, study.labels, study.group)
+        refuse_shifted_coding(study.responses, study.groups, study.labels, study.group_columns)
     refuse_totals_as_items(study.responses, study.items, as_is)
     if study.answers is not None:
         partitions = {}
@@ -41,7 +42,10 @@ def check_study(
             tally = column.tally()
             partitions[name] = tally.index, column.labels(tally.values)
         refuse_other_keys(study, partitions | {study.group: (study.groups, study.labels)}, as_is)
-    notices += check_items(study.responses, study.items, study.groups, study.pretest, as_is)
+    if not study.scales:
+        refuse_several_traits(study)
+    for part in study.by_scale():
+        notices += check_items(part.responses, part.items, part.groups, part.pretest, as_is)
     for covariate in study.covariates:
         if covariate.name not in as_is and not (column := read(covariate.name)).is_word.any():
             refuse_total_as_covariate(study, covariate.name, column.numbers)

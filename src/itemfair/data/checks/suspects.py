@@ -65,7 +65,7 @@ def check_items(
 
 
 def refuse_shifted_coding(
-    responses: Ints, groups: Ints, labels: Sequence[str], column: str
+    responses: Ints, groups: Ints, labels: Sequence[str], columns: Sequence[str]
 ) -> None:
     """Files that were merged may code one group 0/1 and the other 1/2."""
     if (top := responses.max()) < 2:
@@ -81,7 +81,7 @@ def refuse_shifted_coding(
             f"Group {labels[lowest.index(True)]} never has the lowest score on any item, and "
             f"group {labels[highest.index(True)]} never the highest, so they seem to be coded "
             "differently, as 1/2 and 0/1.",
-            f"Recode one of them. {or_as_is(column)}",
+            f"Recode one of them. {or_as_is(*columns)}",
             option="source",
         )
 

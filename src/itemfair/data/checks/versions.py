@@ -38,7 +38,8 @@ def refuse_other_keys(
                     f"Where {column} is {labels[version]}, able people choose another option than "
                     f"the {opt('key')} on {listing(shown)}, though the key works elsewhere.",
                     f"Give a key for each version, in a file with the columns item, {column} and "
-                    f"key, and say {opt('booklet', column)}. {or_as_is(column)}",
+                    f"key, and say {opt('booklet', column)}. "
+                    + or_as_is(*study.group_columns if column == study.group else [column]),
                     labels[version],
                 )
 

@@ -240,3 +240,23 @@ def _jackknife(weights: Floats, zone_column: Column, half_column: Column) -> Flo
     replicates[everyone, 2 * zones] *= 2 * half
     replicates[everyone, 2 * zones + 1] *= 2 * (1 - half)
     return replicates
+
+
+def with_persons(
+    design: SurveyDesign, persons: Ints, id: str, found: DesignColumns
+) -> SurveyDesign:
+    """A person's rows are a cluster, unless they lie in one of the design's already."""
+    for column, units in ((found.strata, design.strata), (found.cluster, design.clusters)):
+        if units is None or design.replicate_weights is not None:
+            continue
+        if n_split := len(np.unique(persons * (units.max() + 1) + units)) - persons.max() - 1:
+            raise InputError(
+                f"The rows of one {id} lie in different values of {column}, "
+                f"{counted(n_split, 'time')}.",
+                f"Give each person one. If people share a number, leave out {opt('id=')}.",
+                column,
+                "id",
+            )
+    if design.clusters is not None or design.replicate_weights is not None:
+        return design
+    return replace(design, clusters=persons, sampled=None)

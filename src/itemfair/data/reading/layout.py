@@ -9,7 +9,17 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Ints
-from itemfair.data.names import counted, fold, listing, natural, people, select, select_one
+from itemfair.data.names import (
+    counted,
+    entries,
+    fold,
+    listing,
+    natural,
+    people,
+    refuse_series,
+    select,
+    select_one,
+)
 from itemfair.data.reading.codes import show
 from itemfair.data.reading.column import Column, Metadata
 from itemfair.data.reading.readers import read_table, takes
@@ -48,7 +58,9 @@ def read_people(source: Any, paths: Mapping[str, Path], options: Mapping[str, An
             f"Name it with {opt('id=')}.",
             option="id",
         )
-    wanted = [str(name) for name in (group, id) if name is not None]
+    refuse_series("group", group)
+    wanted = [str(name) for name in (*entries(group), id) if name is not None]
+    wanted += [part for name in wanted if "," in name for part in name.split(",")]
     table = read_table(source, wanted, sheet=sheet, encoding=encoding, decimal=decimal)
     if id is None:
         return PeopleTable(table, None, [])

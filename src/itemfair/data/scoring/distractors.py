@@ -21,7 +21,7 @@ def with_distractors(study: Study) -> Study:
     answers = study.answers
     if answers is None:
         raise InputError(f"{opt('distractors')} needs raw answers.", f"Load with {opt('key=')}.")
-    names, choices = [], []
+    names, choices, parents = [], [], []
     for index, (item, options) in enumerate(zip(study.items, answers.options, strict=True)):
         codes = np.where(study.responses[:, index] == 0, answers.codes[:, index], MISSING)
         counts = np.bincount(codes[codes != MISSING], minlength=1)
@@ -29,6 +29,7 @@ def with_distractors(study: Study) -> Study:
         for option in np.flatnonzero(counts >= MIN_CHOOSERS):
             if option != usual:
                 names.append(f"{item}: {options[option]} vs {options[usual]}")
+                parents.append(item)
                 choices.append(np.select([codes == option, codes == usual], [1, 0], MISSING))
     if not names:
         raise InputError(
@@ -57,6 +58,10 @@ def with_distractors(study: Study) -> Study:
         max_scores=np.append(study.max_scores, [1] * len(names)),
         own_points=np.vstack([points, np.tile(np.arange(points.shape[1]), (len(names), 1))]),
         scale_tops=np.append(tops, [1] * len(names)),
+        scales={
+            scale: (*own, *(name for name, item in zip(names, parents, strict=True) if item in own))
+            for scale, own in study.scales.items()
+        },
         pretest=(*study.pretest, *names),
         answers=Answers(
             np.hstack([answers.codes, np.full_like(added, MISSING)]),

@@ -1,6 +1,6 @@
 """From the cells of the item columns to scores from 0, and the points that they stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +36,9 @@ class Scores:
     notices: list[Notice]
 
 
-def score_items(items: list[Item], rules: Rules, versions: dict[str, Ints]) -> Scores:
+def score_items(
+    items: list[Item], rules: Rules, versions: dict[str, Ints], scales: Iterable[Sequence[str]]
+) -> Scores:
     """`versions` has the people who took each version that the key names."""
     doubts = []
     for item in items:
@@ -50,10 +52,14 @@ def score_items(items: list[Item], rules: Rules, versions: dict[str, Ints]) -> S
             f"{opt('order')} lists {listing(rules.order.bare)}, but no item has those answers.",
             "List the answers as the file spells them.",
         )
-    refuse_strays(items, rules)
+    # Scales may well differ in their range.
+    parts = [[item for item in items if item.name in own] for own in map(set, scales)] or [items]
+    for part in parts:
+        refuse_strays(part, rules)
     if rules.key:
         refuse_misfit_key(items, rules)
-    find_scales([item for item in items if item.scale is None], rules)
+    for part in parts:
+        find_scales([item for item in part if item.scale is None], rules)
 
     cells, points = np.empty((len(items), len(items[0].cells)), np.int8), []
     for item, row in zip(items, cells, strict=True):

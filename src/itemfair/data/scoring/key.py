@@ -16,8 +16,9 @@ from itemfair.data.reading.table import Table
 from itemfair.data.scoring.rules import Key
 from itemfair.errors import InputError, opt
 
-_ITEM_HEADINGS = ("item", "items", "item_id", "question", "name")
+ITEM_HEADINGS = ("item", "items", "item_id", "question", "name")
 _KEY_HEADINGS = ("key", "answer", "correct", "correct answer", "correct_answer")
+SET_HEADINGS = ("scale", "bundle")
 VERSION_HEADINGS = ("version", "form", "booklet", "variant")
 
 
@@ -38,13 +39,19 @@ def key_file(key: object) -> Path | None:
     return None
 
 
-def key_entries(
-    key: Any, columns: Sequence[str], n_items: int, booklet: str | None, encoding: str | None
-) -> list[KeyEntry]:
-    """What a file, a frame, a dictionary or a list says, before it is joined to the items."""
+def open_key(key: Any, encoding: str | None) -> Any:
+    """A file or a frame as its table, and any other key as it is."""
     if (path := key_file(key)) or hasattr(key, "columns"):
-        table = read_table(path or key, [*_ITEM_HEADINGS, *_KEY_HEADINGS], encoding=encoding)
-        return _of_table(table, columns, booklet)
+        return read_table(path or key, [*ITEM_HEADINGS, *_KEY_HEADINGS], encoding=encoding)
+    return key
+
+
+def key_entries(
+    key: Any, columns: Sequence[str], n_items: int, booklet: str | None
+) -> list[KeyEntry]:
+    """What a table, a dictionary or a list says, before it is joined to the items."""
+    if isinstance(key, Table):
+        return _of_table(key, columns, booklet)
     if not (isinstance(key, Mapping) or hasattr(key, "items")):
         if isinstance(key, str):
             key = key.split(",") if "," in key or n_items == 1 else list("".join(key.split()))
@@ -56,7 +63,7 @@ def key_entries(
         return [
             entry._replace(version=cell_text(version))
             for version, own in key.items()
-            for entry in key_entries(own, columns, n_items, None, encoding)
+            for entry in key_entries(own, columns, n_items, None)
         ]
     return [
         KeyEntry(None, item, _texts(right))
@@ -149,8 +156,10 @@ def _of_table(table: Table, columns: Sequence[str], booklet: str | None) -> list
     versions = (
         [each or None for each in cells(of_versions[0])] if of_versions else [None] * table.n_rows
     )
-    others = [name for name in table.columns if name not in of_versions]
-    names, answers, known = headed(_ITEM_HEADINGS), headed(_KEY_HEADINGS), set(map(fold, columns))
+    others = [name for name in table.columns if name not in (*of_versions, *headed(SET_HEADINGS))]
+    names, answers, known = headed(ITEM_HEADINGS), headed(_KEY_HEADINGS), set(map(fold, columns))
+    if others == names and headed(SET_HEADINGS):
+        return []
     if (table.n_rows == 1 or of_versions) and sum(fold(name) in known for name in others) > 1:
         rows = [(v, name, a) for name in others for v, a in zip(versions, cells(name), strict=True)]
     elif booklet and names and not answers and len(others) > 2:

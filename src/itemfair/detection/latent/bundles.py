@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 
 from itemfair.arrays import Floats, Mask
-from itemfair.data.names import Bundles, entries, select, tidy
+from itemfair.data.names import Bundles, listing
+from itemfair.data.scoring.sets import read_sets
 from itemfair.data.study import Study
 from itemfair.detection.latent.item_tests import LatentTests
 from itemfair.detection.latent.sums import sum_effects
@@ -19,7 +20,7 @@ from itemfair.detection.method import ItemTests, cleared_by
 from itemfair.detection.sizes import LARGE_LOGITS
 from itemfair.errors import InputError, opt
 from itemfair.results.comparison import actions
-from itemfair.stats.pvalues import adjust_p, critical_value, student_p
+from itemfair.stats.pvalues import critical_value, student_p
 
 _FEWEST_ANCHORS = 2
 
@@ -42,24 +43,23 @@ class BundleTests:
 
 
 def bundle_members(study: Study, bundles: Bundles) -> dict[str, list[str]]:
-    named: list[tuple[object, object]] = []
-    if isinstance(bundles, Mapping):
-        named += bundles.items()
-    else:
-        named += [str(entry).partition("=")[::2] for entry in entries(bundles)]
-    members: dict[str, list[str]] = {}
-    for name, items in named:
-        chosen = select("bundles", items or None, study.items)
-        if not tidy(name) or not chosen or tidy(name) in members:
+    members = read_sets("bundles", bundles, study.items)
+    for name, own in members.items():
+        if (
+            len(homes := [scale for scale, items in study.scales.items() if set(own) & set(items)])
+            > 1
+        ):
             raise InputError(
-                f"{opt('bundles')}: {name!r} needs a name of its own and items.",
-                "Write algebra=Q1:Q5.",
+                f"{opt('bundles')}: {name} has items of the scales {listing(homes)}.",
+                "Give each scale its own bundles.",
                 name,
             )
-        members[tidy(name)] = chosen
-    if not members:
-        raise InputError(f"{opt('bundles')} names no bundle.", "Name some, or leave it out.")
     return members
+
+
+def within(study: Study, members: Mapping[str, list[str]] | None) -> dict[str, list[str]]:
+    """The bundles that lie in the one scale of this study."""
+    return {name: own for name, own in (members or {}).items() if own[0] in study.items}
 
 
 def compare_bundles(
@@ -112,9 +112,10 @@ def _on_one_link(study: Study, tests: ItemTests, members: Mapping[str, list[str]
     )
 
 
-def bundle_table(study: Study, found: BundleTests, adjust: str, alpha: float) -> pl.DataFrame:
-    """A row a bundle for `dif`, with p-values adjusted among the bundles."""
-    p_adjusted = adjust_p(found.p, adjust)
+def bundle_table(
+    study: Study, found: BundleTests, p_adjusted: Floats, alpha: float
+) -> pl.DataFrame:
+    """A row a bundle for `dif`, whose p-values are adjusted among the bundles."""
     flagged = (pl.col("p_adjusted") < alpha) & pl.Series(~found.negligible)
     favours = pl.Series(np.where(found.effect > 0, study.focal, study.reference))
     columns = {

@@ -44,7 +44,7 @@ class Dependence:
         )
         unresolved = (
             "The items do not seem to measure one trait, so flags may be inflated where the groups "
-            "differ in ability. Analyse distinct scales apart, or add up the parts of each task."
+            "differ in ability. Declare distinct scales, or add up the parts of each task."
         )
         paired = np.array(items)[self.pairs.any(axis=0)]
         notices = [info("dependent_items", found, paired, pairs=pairs)] * bool(pairs)

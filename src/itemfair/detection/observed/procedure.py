@@ -207,7 +207,7 @@ def _count_by_column(study: Study, name: str, stratified: bool) -> tuple[CountTa
 
 def _numbers(study: Study, name: str) -> Floats:
     """Declared missing codes are blank already, and a covariate has been checked for others."""
-    if name == study.group:
+    if name in study.group_columns:
         raise InputError(
             f"{opt('score')}: {name} holds the groups.", "Name a column that measures ability."
         )

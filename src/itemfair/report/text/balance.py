@@ -36,7 +36,7 @@ def describe_balance(study: StudySummary, balance: Balance) -> str:
     if alone := sum(overlap.without_counterpart):
         parts.append(f"Left without a counterpart: {people(alone)}.")
     if overlap.common_range is not None:
-        outside = sum(overlap.outside_common_range) / study.n_people
+        outside = sum(overlap.outside_common_range) / sum(study.people.values())
         parts.append(
             "Results describe people whose background occurs in both groups; "
             f"{outside:.1%} lie outside the groups' common range of propensity."

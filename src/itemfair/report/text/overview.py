@@ -13,7 +13,7 @@ from itemfair.report.text.bundles import bundle_blocks
 from itemfair.report.text.numbers import describe_level, format_p
 from itemfair.report.text.phrases import group_names
 from itemfair.results.comparison import BiasComparison, Comparison
-from itemfair.results.tables import agreement_table, along, varying_axes
+from itemfair.results.tables import agreement_table, along, stacked, varying_axes
 
 
 def wording(comparison: Comparison) -> ModuleType:
@@ -24,7 +24,11 @@ def wording(comparison: Comparison) -> ModuleType:
 def title(comparison: Comparison, axes: Sequence[str]) -> str:
     """What tells a comparison from the others, for a reader."""
     study = comparison.study
-    titles = {"focal": group_names(study)[study.focal], "method": comparison.method.title}
+    titles = {
+        "scale": f"Scale {study.scale}",
+        "focal": group_names(study)[study.focal],
+        "method": comparison.method.title,
+    }
     return ", ".join(str((comparison.key | titles)[axis]) for axis in axes)
 
 
@@ -32,7 +36,9 @@ def overview(
     comparisons: Sequence[Comparison], omnibus: pl.DataFrame | None, spell: Spelling
 ) -> list[Block]:
     axes, blocks = varying_axes(comparisons), list[Block]()
-    for axis in axes:
+    if axes == ["scale"]:
+        blocks += _scale_blocks(comparisons)
+    for axis in (axis for axis in axes if axis != "scale"):
         others = [other for other in axes if other != axis]
         for alike in along(axis, comparisons):
             opening = f"{title(alike[0], others)}. " if others else ""
@@ -44,7 +50,19 @@ def overview(
     for each in comparisons:
         summary = " ".join([wording(each).headline(each), *sentences(each.remarks, spell)])
         blocks += [summary, *bundle_blocks(each)]
-    return blocks
+    return blocks + ["One adjustment covers the items of all scales."] * ("scale" in axes)
+
+
+def _scale_blocks(scales: Sequence[Comparison]) -> list[Block]:
+    table = stacked(((each, each.table["item", "action"]) for each in scales), ["scale"])
+    review = table.filter(action="review")["item"]
+    findings = [finding for each in scales for finding in _findings(each)]
+    rows = [(*row, finding) for row, finding in zip(table.rows(), findings, strict=True)]
+    return [
+        f"To review, among {counted(table.height, 'item')} on {len(scales)} scales "
+        f"({describe_level(scales[0].settings)}): {listing(review, 50) or 'no item'}.",
+        Grid(("scale", "item", "action", "finding"), rows),
+    ]
 
 
 def _group_blocks(opening: str, groups: list[Comparison], omnibus: pl.DataFrame) -> list[Block]:

@@ -30,7 +30,8 @@ def comparison(study: StudySummary) -> str:
     """Who is compared with whom."""
     reference, focal = group_names(study).values()
     opening = f"By {study.group}, " if focal == study.focal else ""
-    return f"{opening}{focal} (focal) against {reference}"
+    scale = "" if study.scale is None else f" on scale {study.scale}"
+    return f"{opening}{focal} (focal) against {reference}{scale}"
 
 
 def count_actions(table: pl.DataFrame) -> str:
