@@ -114,7 +114,7 @@ def test_what_belongs_to_one_comparison_is_never_taken_from_the_first(frame):
         assert getattr(result["other"], name)
     with pytest.raises(InputError, match="several focal groups"):
         _ = study.focal
-    with pytest.raises(KeyError, match="no focal group or method"):
+    with pytest.raises(KeyError, match="no scale, focal group or method"):
         result["reference"]
     notices = itemfair.dif(study, method="mh").notices
     assert {each.values["focal"] for each in notices if each.code == "purified"} == {*FOCAL}

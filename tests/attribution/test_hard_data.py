@@ -39,7 +39,8 @@ def test_dependent_items_give_the_same_result_in_any_order():
 def test_two_unrelated_scales_are_called_so():
     one, other = (itemfair.simulate(3_000, 12, seed=seed).to_frame() for seed in (1, 2))
     frame = one.hstack(other.select(pl.col("^Q.*$").name.suffix("b")))
-    assert "do not seem to measure one trait" in " ".join(itemfair.dif(reload(frame)).remarks)
+    as_one = reload(frame, scales={"all": "Q*"})
+    assert "do not seem to measure one trait" in " ".join(itemfair.dif(as_one).remarks)
 
 
 def test_covariates_that_act_through_their_product_are_no_bias():

@@ -20,6 +20,7 @@ DISTINCT, _ALIKE = 0.4, 0.75
 _RELIABLE, _FEWEST_ITEMS, _CLEARLY = 0.6, 3, 3.0
 _MOST_PEOPLE, _MOST_ITEMS, _MOST_TRAITS = 5_000, 1_000, 12
 _LEVELS_APART = 0.35
+_COPIES, _MOST_COPIES = 0.75, 4
 
 
 class _Cluster(NamedTuple):
@@ -114,10 +115,16 @@ def _clusters(found: _Correlations) -> list[_Cluster]:
         return []
     loadings = _varimax(vectors[:, -n:] * np.sqrt(values[-n:]))
     homes = np.abs(loadings).argmax(axis=1)
-    clusters = [_Cluster(np.sign(loadings[:, k]) * (homes == k)) for k in range(n)]
-    return [
-        c for c in clusters if len(c.items) >= _FEWEST_ITEMS and found.reliability(c) >= _RELIABLE
-    ]
+    clusters = (_Cluster(np.sign(loadings[:, k]) * (homes == k)) for k in range(n))
+    return [cluster for cluster in clusters if _is_trait(found, cluster)]
+
+
+def _is_trait(found: _Correlations, cluster: _Cluster) -> bool:
+    """A few near copies are one item, whose own error they share, and so no trait."""
+    n_items, alike = len(cluster.items), found.mean(cluster.signs, cluster.signs)
+    if n_items < _FEWEST_ITEMS or (n_items <= _MOST_COPIES and alike > _COPIES):
+        return False
+    return found.reliability(cluster) >= _RELIABLE
 
 
 def _varimax(loadings: Floats) -> Floats:
