@@ -46,9 +46,12 @@ def refuse_id(name: str, values: Floats) -> None:
 
 
 def refuse_wild(name: str, values: Floats) -> None:
-    known = np.sort(values[~np.isnan(values)])
+    if len(known := np.sort(values[~np.isnan(values)])) < _FEWEST_VALUES:
+        return
     for side in (1, -1):
-        if n_wild := _n_wild(side * known[::side]):
+        first, middle, last = side * known[::side][[0, (len(known) - 1) // 2 - 1, -1]]
+        is_lopsided = last - middle > _WILD_RANGES * (middle - first)
+        if is_lopsided and (n_wild := _n_wild(side * known[::side])):
             wild, rest = (np.sort(part) for part in np.split(known[::-side], [n_wild]))
             ends = dict.fromkeys(map(show, wild[[0, -1]]))
             code = f"{show(wild[0])}:" if side > 0 else f":{show(wild[-1])}"
@@ -67,10 +70,7 @@ def _n_wild(ascending: Floats) -> int:
     On the asinh scale even a tail like that of incomes is about exponential, and the gaps at its
     end are about its mean excess.
     """
-    n = len(ascending)
-    if n < _FEWEST_VALUES:
-        return 0
-    gaps = np.diff(ascending)
+    n, gaps = len(ascending), np.diff(ascending)
     is_wide = gaps > _WILD_RANGES * (ascending[:-1] - ascending[0])
     for last in np.flatnonzero(is_wide & (np.arange(1, n) >= (1 - _MOST_SHARE) * n)):
         n_wild, n_values = n - int(last) - 1, np.count_nonzero(gaps[:last]) + 1
