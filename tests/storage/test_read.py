@@ -87,7 +87,9 @@ def test_a_result_that_was_read_back_has_its_balance_and_no_people(tmp_path):
 
 def test_results_json_holds_nothing_that_grows_with_the_people(tmp_path):
     def size(n_people):
-        folder = itemfair.analyze(study_of(frame_of(n_people))).save(tmp_path, report=False)
+        folder = itemfair.analyze(study_of(frame_of(n_people, bias=0.6))).save(
+            tmp_path, report=False
+        )
         return (folder / "results.json").stat().st_size
 
     assert size(6_000) < 1.1 * size(1_500)
