@@ -229,3 +229,8 @@ def test_people_in_both_groups_are_clusters_and_count_once():
             cluster="school",
             **options,
         )
+
+
+def test_anchors_may_be_an_array_of_names(study):
+    result = itemfair.dif(study, method="mh", anchors=np.array(["A2", "A3", "A4", "A5"]))
+    assert result["A"].anchors == ("A2", "A3", "A4", "A5")

@@ -290,3 +290,8 @@ def test_an_unused_column_of_a_frame_may_hold_anything(frame, load, refused):
     table["odd"] = pd.Series(["a\udce9"] * 300, dtype=object)
     assert load(table).n_people == 300
     refused(table, "odd cannot be read", covariates="odd")
+
+
+def test_a_sheet_is_refused_for_packed_text(frame, refused, tmp_path):
+    (tmp_path / "a.csv.gz").write_bytes(FORMS["a.csv.gz"](frame))
+    refused(tmp_path / "a.csv.gz", "sheet is for workbooks", sheet="A")

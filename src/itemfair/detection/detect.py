@@ -72,7 +72,7 @@ def detect_on_scales(
     study: Study, name: str, given: Mapping[str, Any], method: Method | None = None
 ) -> list[Detection]:
     """Each scale has its own trait and anchors, and one adjustment covers them all."""
-    anchors = given.get("anchors") and select("anchors", given["anchors"], study.items)
+    anchors = select("anchors", given.get("anchors"), study.items)
     bundles = None if given.get("bundles") is None else bundle_members(study, given["bundles"])
     pending = []
     for part in study.by_scale():

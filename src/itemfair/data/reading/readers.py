@@ -15,6 +15,7 @@ from itemfair.data.reading.r_data import read_r, saved_frames
 from itemfair.data.reading.signatures import R_FILES, WORKBOOKS, refuse_other_kinds, unreadable
 from itemfair.data.reading.table import Table
 from itemfair.data.reading.workbook import open_workbook, read_workbook
+from itemfair.errors import InputError, opt
 
 _FRAME = "the data frame"
 _PARQUET = (".parquet", ".pq")
@@ -47,6 +48,8 @@ def read_table(
         return replace(read_frame(_FRAME, source, wanted, decimal), is_file=False)
     name, (suffix, content) = path.name, unpack(path)
     refuse_other_kinds(name, suffix, content)
+    if sheet is not None and suffix not in (*WORKBOOKS, *R_FILES):
+        raise InputError(f"{opt('sheet')} is for workbooks and R files.", "Leave it out.")
     try:
         if suffix in WORKBOOKS:
             return read_workbook(name, content, wanted, sheet, decimal)
